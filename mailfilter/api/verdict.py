@@ -1,0 +1,10 @@
+"""The four verdicts."""
+
+from enum import StrEnum
+
+
+class Verdict(StrEnum):
+    HAM = "ham"
+    UNSURE = "unsure"
+    SPAM = "spam"
+    UNSCANNED = "unscanned"

@@ -1,0 +1,92 @@
+"""Reading and validating the TOML config. Each module here defines some of its sections."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import field
+
+from mailfilter.api.errors import ConfigError
+from mailfilter.config.daemon import DaemonConfig, MetricsConfig
+from mailfilter.config.ensemble import EnsembleConfig, PluginsConfig
+from mailfilter.config.learning import LearningConfig, StoreConfig
+from mailfilter.config.policy import PolicyConfig
+from mailfilter.config.section import Section
+from mailfilter.config.serving import LimitsConfig, MilterConfig, SmtpConfig, SpamdConfig
+
+SYSTEM_CONFIG = Path("/etc/mailfilter/mailfilter.toml")
+
+
+def default_state() -> Path:
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "mailfilter"
+
+
+class Config(Section, frozen=True):
+    state: Path = field(default_factory=default_state)
+    daemon: DaemonConfig = field(default_factory=DaemonConfig)
+    smtp: SmtpConfig = field(default_factory=SmtpConfig)
+    milter: MilterConfig = field(default_factory=MilterConfig)
+    spamd: SpamdConfig = field(default_factory=SpamdConfig)
+    limits: LimitsConfig = field(default_factory=LimitsConfig)
+    policy: PolicyConfig = field(default_factory=PolicyConfig)
+    ensemble: EnsembleConfig = field(default_factory=EnsembleConfig)
+    plugins: PluginsConfig = field(default_factory=PluginsConfig)
+    learning: LearningConfig = field(default_factory=LearningConfig)
+    store: StoreConfig = field(default_factory=StoreConfig)
+    metrics: MetricsConfig = field(default_factory=MetricsConfig)
+
+
+def load_config(path: Path | None, overrides: Mapping[str, Any] | None = None) -> Config:
+    """Read `path`, or the system's config if there is one. `overrides` has dotted keys; None is not given."""
+    if path is None and os.path.exists(SYSTEM_CONFIG):
+        path = SYSTEM_CONFIG
+    folder = path.absolute().parent if path else Path.cwd()
+    try:
+        table = tomllib.loads(path.read_text("utf-8-sig")) if path else {}
+        for key, value in (overrides or {}).items():
+            if value is not None:
+                _override(table, key, value)
+        _locate_files(table.get("ensemble"), folder)
+
+        def decode(kind: type, value: Any) -> Any:
+            if kind is not Path:
+                return kind(value)
+            if not isinstance(value, str | Path):
+                raise TypeError("Expected a path in quotes")
+            return folder / os.path.expanduser(value)
+
+        return msgspec.convert(table, Config, dec_hook=decode)
+    except OSError as error:
+        raise ConfigError(f"cannot read config {path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise ConfigError(f"{path}: not UTF-8 text; save it as UTF-8") from error
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        raise ConfigError(f"{path or 'options'}: {str(error).replace('`$.', '`')}") from error
+
+
+def _override(table: dict[str, Any], key: str, value: Any) -> None:
+    section, dot, rest = key.partition(".")
+    if not dot:
+        table[key] = value
+    elif isinstance(table.setdefault(section, {}), dict):
+        _override(table[section], rest, value)
+
+
+def _locate_files(node: Any, folder: Path) -> None:
+    """Make parts' options named `file` or `*_file` relative to the config file."""
+    if isinstance(node, list):
+        for item in node:
+            _locate_files(item, folder)
+    elif isinstance(node, dict):
+        for key, value in node.items():
+            if names_a_file(key) and isinstance(value, str):
+                node[key] = str(folder / os.path.expanduser(value))
+            else:
+                _locate_files(value, folder)
+
+
+def names_a_file(option: str) -> bool:
+    return option == "file" or option.endswith("_file")

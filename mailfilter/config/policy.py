@@ -1,0 +1,7 @@
+"""The [policy] section."""
+
+from mailfilter.config.section import Section
+
+
+class PolicyConfig(Section, frozen=True):
+    pass
