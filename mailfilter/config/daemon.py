@@ -8,4 +8,4 @@ class DaemonConfig(Section, frozen=True):
 
 
 class MetricsConfig(Section, frozen=True):
-    pass
+    listen: str = "127.0.0.1:10027"
