@@ -1,0 +1,30 @@
+"""Finding header fields in raw bytes, with either line end."""
+
+import re
+from mmap import mmap
+
+BLANK_LINE = re.compile(rb"\n\r?\n")
+NOT_A_FIELD = re.compile(rb"(?m)^(?![ \t]|[!-9;-~]+[ \t]*:|\AFrom )")
+
+
+def field_pattern(*names: str) -> re.Pattern[bytes]:
+    """Matches a whole field, with its folded lines and its line end."""
+    choice = "|".join(names).encode()
+    return re.compile(rb"(?im)^(?:%s)[ \t]*:(?P<value>.*+(?:\n[ \t].*+)*+)\n?" % choice)
+
+
+def header_end(raw: bytes | mmap, limit: int) -> int:
+    """The offset of the first blank line, or failing that of the last line end within `limit`."""
+    if raw[:2].startswith((b"\n", b"\r\n")):
+        return 0
+    if blank := BLANK_LINE.search(raw, 0, limit + 2):
+        return blank.start() + 1
+    return len(raw) if len(raw) <= limit else raw.rfind(b"\n", 0, limit) + 1
+
+
+def header_too_large(raw: bytes | mmap, limit: int) -> bool:
+    """Whether fields go on past `limit`. Text that is no header at all may be of any length."""
+    if len(raw) <= limit or BLANK_LINE.search(raw, 0, limit + 2):
+        return False
+    stray = NOT_A_FIELD.search(raw, 0, limit)
+    return stray is None or (stray.start() > 0 and raw.find(b"\n", stray.start(), limit) < 0)
