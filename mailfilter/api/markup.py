@@ -1,0 +1,143 @@
+"""HTML as a mail reader would render it: the visible text, the hidden text and the links."""
+
+import html
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+MAX_TAGS = 3000
+"""Tags parsed per message: deep nesting costs quadratic time. Later ones are only stripped."""
+_MAX_ANCESTORS = 40
+
+_BLOCK = re.compile(r"<(?=/?(?:[pP]\b|(?i:br|t[dhr]|div|li|h[1-6r]|center|blockquote|option|d[dt]|table)\b))")
+_TAG = re.compile(r"<[^<>]*>")
+_HOST = re.compile(r"\s*(?:[a-z]+:[/\\]{2}|//|(?=www\.))(?:[^/\\?#]*@)?([^/\\?#:\s]+)", re.I)
+_RULE = re.compile(r"(?:\A|(?<=\}))\s*([.#][\w-]+)\s*\{([^{}]*)\}")
+_AT_RULE = re.compile(r"@[^{}@]*\{(?:[^{}]*+\{[^{}]*+\})*+[^{}]*+\}")
+_ZERO = r"0*\.?0+(?:[a-z%]+)?(?:;|!|$)"
+_GONE = re.compile(rf";(?:display:none|opacity:{_ZERO}|(?:left|top|text-indent):-\d{{4}})")
+_FLAT = re.compile(rf";(?:max-)?(?:height|width):{_ZERO}")
+_UNREADABLE = re.compile(
+    rf";(?:visibility:hidden|color:transparent|font-size:(?:{_ZERO}|[01](?:\.\d+)?p[xt]))"
+)
+_COLOUR = re.compile(r";color:([^;!]+)")
+_BACKGROUND = re.compile(r";background(?:-color|-image)?:([^;!]+)")
+_WHITE = frozenset(("#fff", "#ffffff", "ffffff", "white", "rgb(255,255,255)"))
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    url: str
+    text: str = ""
+    """What the reader sees in its place; empty for a URL in plain text."""
+
+    @property
+    def domain(self) -> str:
+        """The host in lower case; empty if the URL has none."""
+        host = _HOST.match(self.url)
+        return host[1].lower().rstrip(".") if host else ""
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    source: str
+    text: str
+    hidden_text: str
+    tags: int
+    tree: LexborHTMLParser
+
+    def links(self) -> list[Link]:
+        anchors = self.tree.tags("a")
+        return [Link(url.strip(), a.text().strip()[:200]) for a in anchors if (url := a.attrs.get("href"))]
+
+
+@dataclass(frozen=True, slots=True)
+class _Style:
+    gone: bool
+    unreadable: bool
+    """Inherited, so a descendant can undo it."""
+    colour: str | None
+    background: str | None
+
+
+def render(source: str, max_tags: int) -> Page:
+    spaced, rest = _BLOCK.sub(" <", source), ""
+    tags = spaced.count("<")
+    if tags > max_tags:
+        rest = "<" + spaced.split("<", max_tags + 1)[-1]
+        spaced, tags = spaced[: -len(rest)], max_tags
+    tree = LexborHTMLParser(spaced)
+    sheet = " ".join([node.text() for node in tree.tags("style")])
+    tree.strip_tags(["script", "style", "title"])
+    hidden = _remove_hidden(tree, sheet)
+    text = tree.body.text() if tree.body else ""
+    return Page(source, text + html.unescape(_TAG.sub("", rest)), " ".join(hidden), tags, tree)
+
+
+def _remove_hidden(tree: LexborHTMLParser, sheet: str) -> list[str]:
+    # Rules under @media apply to some readers only.
+    rules = dict(_RULE.findall(_AT_RULE.sub("", sheet))) if sheet else {}
+    rules = {name: body for name, body in rules.items() if _style(body).gone or _style(body).unreadable}
+    plain_backdrop = "background" not in sheet
+    hidden: list[LexborNode] = []
+    for node in tree.css("[style],[hidden],font[color]" + (",[class],[id]" if rules else "")):
+        attributes = node.attributes
+        declarations = attributes.get("style") or ""
+        if rules:
+            names = [f".{name}" for name in (attributes.get("class") or "").split()]
+            inherited = [rules.get(name, "") for name in (*names, f"#{attributes.get('id')}")]
+            declarations = ";".join([*inherited, declarations])
+        style = _style(declarations)
+        colour = style.colour or (attributes.get("color") or "").lower()
+        if style.gone or "hidden" in attributes:
+            hidden.append(node)
+        elif style.unreadable or (colour in _WHITE and plain_backdrop and _on_white(node)):
+            hidden += _unstyled_text(node)
+    texts = []
+    for node in reversed(hidden):  # innermost first, so that nothing is read twice
+        texts.append(node.text())
+        node.remove(recursive=False)
+    return texts[::-1]
+
+
+def _style(declarations: str) -> _Style:
+    return _parse_style(declarations[:1000])
+
+
+@lru_cache(maxsize=1024)
+def _parse_style(declarations: str) -> _Style:
+    css = ";" + "".join(declarations.lower().split())
+    colour, background = _COLOUR.search(css), _BACKGROUND.search(css)
+    return _Style(
+        gone=bool(_GONE.search(css) or (";overflow:hidden" in css and _FLAT.search(css))),
+        unreadable=bool(_UNREADABLE.search(css) or (colour and background and colour[1] == background[1])),
+        colour=colour[1] if colour else None,
+        background=background[1] if background else None,
+    )
+
+
+def _on_white(start: LexborNode) -> bool:
+    node: LexborNode | None = start
+    for _ in range(_MAX_ANCESTORS):
+        if node is None or not node.is_element_node:
+            return True
+        attributes = node.attributes
+        backdrop = _style(attributes.get("style") or "").background
+        if backdrop := backdrop or attributes.get("background") or attributes.get("bgcolor"):
+            return backdrop.lower() in _WHITE
+        node = node.parent
+    return False
+
+
+def _unstyled_text(top: LexborNode) -> list[LexborNode]:
+    """The text nodes under `top` that no element in between could have made readable again."""
+    found, pending = [], [top]
+    while pending:
+        for child in pending.pop().iter(include_text=True):
+            if child.is_text_node:
+                found.append(child)
+            elif child.is_element_node and child.tag != "a" and not child.attributes:
+                pending.append(child)
+    return found

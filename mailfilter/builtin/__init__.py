@@ -1,0 +1,1 @@
+"""The built-in parts: a plugin like any other."""

@@ -1,0 +1,75 @@
+"""The built-in parts by name. Each is imported when it is first asked for."""
+
+import pkgutil
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from mailfilter import hookimpl
+
+
+class Lazy(Mapping[str, Callable[..., Any]]):
+    """Factories given as `module:attribute`, relative to one package."""
+
+    def __init__(self, package: str, paths: dict[str, str]) -> None:
+        self._package = f"{__package__}.{package}"
+        self._paths = paths
+
+    def __getitem__(self, name: str) -> Callable[..., Any]:
+        factory: Callable[..., Any] = pkgutil.resolve_name(f"{self._package}.{self._paths[name]}")
+        return factory
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._paths)
+
+    def __len__(self) -> int:
+        return len(self._paths)
+
+
+@hookimpl
+def mailfilter_extractors() -> Lazy:
+    return Lazy(
+        "extractors",
+        {
+            "chargrams": "chargrams:Chargrams",
+            "headers": "headers:Headers",
+            "words": "words:Words",
+        },
+    )
+
+
+@hookimpl
+def mailfilter_selectors() -> Lazy:
+    return Lazy(
+        "selectors",
+        {
+            "all": "frequency:everything",
+            "bns": "rates:bns",
+            "chi2": "dependence:chi2",
+            "df": "frequency:df",
+            "ig": "dependence:ig",
+            "odds-ratio": "rates:odds_ratio",
+            "rdz": "rates:rdz",
+        },
+    )
+
+
+@hookimpl
+def mailfilter_classifiers() -> Lazy:
+    return Lazy(
+        "classifiers",
+        {
+            "logistic": "logistic:Logistic",
+            "multinomial-nb": "multinomial_nb:MultinomialBayes",
+            "svm": "svm:Svm",
+        },
+    )
+
+
+@hookimpl
+def mailfilter_combiners() -> Lazy:
+    return Lazy(
+        "combiners",
+        {
+            "majority": "majority:Majority",
+        },
+    )

@@ -1,0 +1,194 @@
+"""Finding plugins, and building the parts that config names."""
+
+import importlib.metadata
+import inspect
+import json
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from hashlib import blake2b
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Literal, Self, get_args
+
+import msgspec
+import pluggy
+
+from mailfilter.api import hooks
+from mailfilter.api.errors import ConfigError, cause
+from mailfilter.builtin import catalog
+from mailfilter.config import names_a_file
+from mailfilter.config.ensemble import EnsembleConfig, Part, PluginsConfig
+
+Role = Literal["extractor", "selector", "classifier", "combiner"]
+ROLES: tuple[Role, ...] = get_args(Role)
+Factory = Callable[..., Any]
+
+_LIBRARIES = ("mailfilter", "numpy", "scikit-learn", "fast-mail-parser", "selectolax")
+
+
+def split(part: Part) -> tuple[str, dict[str, Any]]:
+    """A configured part's name and options."""
+    if isinstance(part, str):
+        return part, {}
+    return str(part.get("name", "")), {key: value for key, value in part.items() if key != "name"}
+
+
+def label(part: Part) -> str:
+    """A name that tells apart the same part with different options."""
+    name, options = split(part)
+    settings = ", ".join(f"{key}={json.dumps(value, default=str)}" for key, value in sorted(options.items()))
+    return f"{name}({settings})" if options else name
+
+
+@dataclass(frozen=True)
+class Offer:
+    plugin: str
+    factories: Mapping[str, Factory]
+    source: bytes
+    """A digest of the plugin's code as it was loaded."""
+
+
+@dataclass(frozen=True)
+class Registry:
+    offers: dict[Role, dict[str, Offer]]
+
+    @classmethod
+    def load(cls, config: PluginsConfig) -> Self:
+        """Collect the built-in, installed and dropped-in plugins. Raises ConfigError naming a bad one."""
+        manager = pluggy.PluginManager("mailfilter")
+        manager.add_hookspecs(hooks)
+        offers: dict[Role, dict[str, Offer]] = {role: {} for role in ROLES}
+        for name, importer in _plugins(config.folder):
+            try:
+                _collect(manager, name, importer(), offers)
+            except (Exception, SystemExit) as error:
+                raise ConfigError(f"plugin {name}: {cause(error)}") from error
+        return cls(offers)
+
+    def factory(self, role: Role, name: str) -> Factory:
+        if name not in self.offers[role]:
+            raise ConfigError(
+                f"no {role} is named {name!r}; there are: {', '.join(sorted(self.offers[role]))}"
+            )
+        return self.offers[role][name].factories[name]
+
+    def build(self, role: Role, part: Part) -> Any:
+        """A fresh instance of a configured part."""
+        name, options = split(part)
+        factory = self.factory(role, name)
+        try:
+            return factory(**_checked(factory, options))
+        except Exception as error:
+            raise ConfigError(f"{role} {name}: {cause(error)}") from error
+
+    def check(self, config: EnsembleConfig) -> None:
+        """Build every configured part, so that a bad name or option fails at start."""
+        for key, role, part in _parts(config):
+            try:
+                self.build(role, part)
+            except ConfigError as error:
+                raise ConfigError(f"{error} - at `{key}`") from error
+        for name, member in config.all_members().items():
+            if not member.extractors and not hasattr(self.build("classifier", member.classifier), "judge"):
+                raise ConfigError(f"a member needs an extractor - at `ensemble.members.{name}.extractors`")
+
+    def digest(self, config: EnsembleConfig) -> str:
+        """Changes whenever the same examples could give another model: options, code or libraries."""
+        digest = blake2b(msgspec.json.encode(config, order="sorted"), digest_size=8)
+        digest.update(" ".join(map(importlib.metadata.version, _LIBRARIES)).encode())
+        for _, role, part in _parts(config):
+            name, options = split(part)
+            if offer := self.offers[role].get(name):
+                digest.update(offer.source)
+            digest.update(_digest_files([Path(value) for key, value in options.items() if names_a_file(key)]))
+        return digest.hexdigest()
+
+
+def _parts(config: EnsembleConfig) -> Iterator[tuple[str, Role, Part]]:
+    yield "ensemble.combiner", "combiner", config.combiner
+    for part in config.extra_extractors:
+        yield "ensemble.extra_extractors", "extractor", part
+    for table, members in (("members", config.members), ("extra_members", config.extra_members)):
+        for name, member in members.items():
+            key = f"ensemble.{table}.{name}"
+            for part in member.extractors:
+                yield f"{key}.extractors", "extractor", part
+            yield f"{key}.selector", "selector", member.selector
+            yield f"{key}.classifier", "classifier", member.classifier
+
+
+def _checked(factory: Factory, options: dict[str, Any]) -> dict[str, Any]:
+    """Refuse options that the factory does not take, or that have another type than it declares."""
+    if not options:
+        return options
+    parameters = inspect.signature(factory).parameters
+    open_ended = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+    for key, value in options.items():
+        if key not in parameters:
+            if open_ended:
+                continue
+            raise ConfigError(f"no option is named {key!r}; there are: {', '.join(parameters) or 'none'}")
+        if (kind := parameters[key].annotation) in (bool, int, float, str):
+            try:
+                msgspec.convert(value, kind)
+            except msgspec.ValidationError as error:
+                raise ConfigError(f"option {key}: {error}") from error
+    return options
+
+
+def _plugins(folder: Path | None) -> Iterator[tuple[str, Callable[[], object]]]:
+    yield "built-in", lambda: catalog
+    for entry in importlib.metadata.entry_points(group="mailfilter"):
+        yield entry.name, entry.load
+    if folder is None:
+        return
+    try:
+        paths = sorted(folder.iterdir())
+    except OSError as error:
+        raise ConfigError(f"cannot read {folder}: {error.strerror} - at `plugins.folder`") from error
+    for path in paths:
+        if path.suffix.lower() == ".py" and not path.name.startswith((".", "_")):
+            yield path.name, lambda path=path: _import_file(path)  # type: ignore[misc]
+
+
+def _import_file(path: Path) -> ModuleType:
+    # Compiled afresh: cached bytecode could hide an edit from a reload.
+    module = ModuleType(f"mailfilter_plugin_{path.stem.replace('.', '_')}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    return module
+
+
+def _collect(
+    manager: pluggy.PluginManager, name: str, plugin: object, offers: dict[Role, dict[str, Offer]]
+) -> None:
+    manager.register(plugin, name)
+    manager.check_pending()
+    for attribute in dir(plugin):
+        unmarked = attribute.startswith("mailfilter_") and not manager.parse_hookimpl_opts(plugin, attribute)
+        if unmarked and inspect.isroutine(getattr(plugin, attribute)):
+            raise ConfigError(f"{attribute} lacks @hookimpl")
+    file = getattr(plugin, "__file__", None)
+    source = _digest_files(_own_code() if plugin is catalog else [Path(file)] if file else [])
+    for role in ROLES:
+        for factories in getattr(manager.hook, f"mailfilter_{role}s")():
+            if not isinstance(factories, Mapping):
+                raise ConfigError(f"mailfilter_{role}s must return a dict of name: factory")
+            for part in factories:
+                if part in offers[role]:
+                    raise ConfigError(f"the {role} name {part!r} is taken by {offers[role][part].plugin}")
+                offers[role][part] = Offer(name, factories, source)
+    manager.unregister(plugin)
+
+
+def _own_code() -> list[Path]:
+    package = Path(__file__).parent
+    return [
+        path for part in ("api", "builtin", "training") for path in sorted((package / part).rglob("*.py"))
+    ]
+
+
+def _digest_files(paths: list[Path]) -> bytes:
+    return blake2b(b"".join(path.read_bytes() for path in paths if path.is_file()), digest_size=8).digest()

@@ -1,0 +1,37 @@
+import os
+
+import pytest
+
+from mailfilter.config.ensemble import EnsembleConfig, PluginsConfig
+from mailfilter.registry import Registry
+from tests.support.mail import examples
+
+
+@pytest.fixture(scope="session")
+def registry():
+    return Registry.load(PluginsConfig())
+
+
+@pytest.fixture(scope="session")
+def model(registry):
+    """The default ensemble, trained on tests.support.mail's first 250 of each class."""
+    from mailfilter.training.fit import train
+
+    return train(examples(250), EnsembleConfig(), registry).model
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_real_state(tmp_path_factory):
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state-home"))
+    os.environ.pop("MAILFILTER_CONFIG", None)
+    os.environ.pop("MAILFILTER_STATE", None)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs every program that a test needs, so there a skip is a failure."""
+    report = yield
+    if report.skipped and os.environ.get("MAILFILTER_NO_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"skipped: {report.longrepr}"
+    return report
