@@ -30,8 +30,18 @@ def mailfilter_extractors() -> Lazy:
     return Lazy(
         "extractors",
         {
+            "addresses": "addresses:addresses",
+            "attachments": "attachments:attachments",
             "chargrams": "chargrams:Chargrams",
+            "dates": "dates:dates",
+            "emoticons": "emoticons:emoticons",
+            "hashtags": "social:hashtags",
             "headers": "headers:Headers",
+            "html": "html:html",
+            "mentions": "social:mentions",
+            "sentences": "sentences:sentences",
+            "times": "times:times",
+            "urls": "urls:urls",
             "words": "words:Words",
         },
     )
@@ -58,9 +68,22 @@ def mailfilter_classifiers() -> Lazy:
     return Lazy(
         "classifiers",
         {
+            "adaboost": "estimators:adaboost",
+            "bagging": "estimators:bagging",
+            "baseline": "baseline:Baseline",
+            "bernoulli-nb": "bernoulli_nb:BernoulliBayes",
+            "gaussian-nb": "gaussian_nb:GaussianBayes",
+            "graham": "graham:Graham",
+            "knn": "knn:Neighbours",
             "logistic": "logistic:Logistic",
             "multinomial-nb": "multinomial_nb:MultinomialBayes",
+            "neural": "neural:Neural",
+            "ripper": "ripper:Ripper",
+            "rote": "rote:Rote",
+            "rules": "rules:Rules",
+            "sklearn": "estimators:sklearn",
             "svm": "svm:Svm",
+            "tree-rules": "tree_rules:TreeRules",
         },
     )
 
@@ -71,5 +94,8 @@ def mailfilter_combiners() -> Lazy:
         "combiners",
         {
             "majority": "majority:Majority",
+            "mean": "mean:mean",
+            "stacking": "stacking:Stacking",
+            "weighted": "weighted:Weighted",
         },
     )
