@@ -1,0 +1,11 @@
+"""Where a node keeps its copy of what the store has published."""
+
+from pathlib import Path
+
+
+def model_file(state: Path) -> Path:
+    return state / "published" / "model"
+
+
+def corrections_file(state: Path) -> Path:
+    return state / "published" / "corrections"

@@ -1,0 +1,72 @@
+"""Recognising near-copies of a message: the same text with another name, link path or tracking code."""
+
+import re
+from typing import Self
+from zlib import crc32
+
+import msgspec
+import numpy as np
+
+from mailfilter.api.message import Message
+
+ANCHORS = 16
+_ANCHORED_CHARACTERS = 700
+_COMPARED_CHARACTERS = 6000
+_MAX_WORDS = 200
+
+_URL_TAIL = re.compile(rb"://[^ \r\n]*")
+_NOT_LETTERS = bytes(byte for byte in range(128) if not chr(byte).isalpha())
+_MIXERS = np.array(0x9E3779B1, np.uint32), np.array(0x85EBCA6B, np.uint32), np.array(0xC2B2AE35, np.uint32)
+_WINDOW = 12
+_VARIABLE = re.compile(r"://\S*|(?<![!-~])[!-~]*[\d@][!-~]*")
+_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]{1,2}|[^\W\d_]+")
+
+
+def anchors(message: Message) -> set[int]:
+    """The lowest hashes of the opening's runs of 12 letters. Near-copies share many, other mail few."""
+    opening = f"{message.subject[:100]} {message.text[:_ANCHORED_CHARACTERS]}".encode(errors="replace")
+    letters = _URL_TAIL.sub(b"", opening).translate(None, _NOT_LETTERS).ljust(_WINDOW)
+    quads = np.ndarray(len(letters) - 3, "<u4", letters, 0, (1,)) * _MIXERS[0]
+    hashes = quads[:-8] * _MIXERS[1]
+    hashes ^= quads[4:-4]
+    hashes *= _MIXERS[2]
+    hashes ^= quads[8:]
+    hashes.sort()
+    return set(hashes[:ANCHORS].tolist())
+
+
+class Sketch(msgspec.Struct, frozen=True, gc=False, array_like=True):
+    """Hashes that stand for a message. No text can be read from them."""
+
+    sender: int
+    targets: int
+    """The domains that it links to, and the types of its attachments."""
+    words: bytes
+    """The lowest hashes of its words, as little-endian 32-bit numbers."""
+    anchors: tuple[int, ...]
+
+    @classmethod
+    def of(cls, message: Message) -> Self:
+        text = f"{message.subject} {message.text[:_COMPARED_CHARACTERS]}".lower()
+        words = {_hash(word) for word in set(_WORD.findall(_VARIABLE.sub("", text)))}
+        targets = {link.domain for link in message.links} | {each.mimetype for each in message.attachments}
+        return cls(
+            _hash(message.sender),
+            _hash(" ".join(sorted(targets))),
+            np.array(sorted(words)[:_MAX_WORDS], "<u4").tobytes(),
+            tuple(sorted(anchors(message))),
+        )
+
+    @property
+    def length(self) -> int:
+        return len(self.words) // 4
+
+    def likeness(self, other: Self) -> float:
+        """The share of the longer one's words that the other has too."""
+        longest = max(self.length, other.length)
+        shared = set(memoryview(self.words).cast("I")).intersection(memoryview(other.words).cast("I"))
+        return len(shared) / longest if longest else 1.0
+
+
+def _hash(text: str) -> int:
+    return crc32(text.encode(errors="replace"))

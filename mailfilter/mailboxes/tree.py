@@ -1,0 +1,50 @@
+"""Finding the files under a folder that may hold mail."""
+
+import os
+import re
+from collections.abc import Iterator
+from operator import attrgetter
+
+from mailfilter.mailboxes.items import Reason, Skipped
+
+_PASSED_OVER = re.compile(
+    r"""(?P<index>
+        dovecot(?:-uid|-keywords|-acl|\.index|\.list|\.mailbox|\.sieve|\.svbin).*|courierimap.*|cyrus\.[a-z]+
+        |maildirfolder|maildirsize|subscriptions|table_of_contents|Info\.plist|Thumbs\.db|desktop\.ini
+        |\.mh_sequences|\.uidvalidity|\.mbsyncstate|\.DS_Store|\._.*|.*\.msf
+    )|\.(?!.*\.eml\Z).*|,\d+|.*\.(?:part|filepart|crdownload)""",
+    re.X | re.I,
+)
+
+
+def walk(folder: str, above: tuple[str, ...] = (), temporary: bool = False) -> Iterator[str | Skipped]:
+    """Each file's path, in sorted order, or why its name or place rules it out. Links are followed."""
+    real = os.path.realpath(folder)
+    if real in above:
+        return
+    try:
+        with os.scandir(folder) as listing:
+            entries = sorted(listing, key=attrgetter("name"))
+    except OSError:
+        yield Skipped(folder, Reason.UNREADABLE)
+        return
+    for entry in entries:
+        try:
+            regular = entry.is_file()
+        except OSError:  # a link into a closed folder, or to itself
+            yield Skipped(entry.path, Reason.UNREADABLE)
+            continue
+        if regular:
+            reason = Reason.TEMPORARY if temporary else passed_over(entry.name)
+            yield Skipped(entry.path, reason) if reason else entry.path
+        elif entry.is_dir():
+            yield from walk(entry.path, (*above, real), temporary or entry.name == "tmp")
+        else:
+            yield Skipped(entry.path, Reason.UNREADABLE)
+
+
+def passed_over(name: str) -> Reason | None:
+    """Why a file of this name is not read, if it is not."""
+    if match := _PASSED_OVER.fullmatch(name):
+        return Reason.INDEX if match["index"] else Reason.TEMPORARY
+    return None

@@ -1,0 +1,1 @@
+"""Examples, their labels, corrections and model versions, in SQLite or PostgreSQL."""

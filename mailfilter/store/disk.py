@@ -1,0 +1,69 @@
+"""Files in the state folder: private to its owner, and whole or absent after a crash."""
+
+import fcntl
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+
+def make_folder(path: Path) -> Path:
+    if not path.is_dir():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.mkdir(mode=0o700, exist_ok=True)
+        _hand_over(path)
+    return path
+
+
+def open_private(path: Path) -> IO[bytes]:
+    """Open a file for writing without emptying it. A new one is readable by its owner only."""
+    new = not path.exists()
+    file = open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o600), "wb")  # noqa: SIM115
+    if new:
+        _hand_over(path)
+    return file
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` once it is complete and synced."""
+    draft = path.with_name(f".{path.name}.{os.urandom(6).hex()}.part")
+    try:
+        with open_private(draft) as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
+
+
+def remove_drafts(folder: Path) -> None:
+    """Delete what `replacing` left when its process was killed."""
+    for draft in folder.glob(".*.part"):
+        if draft.lstat().st_mtime < time.time() - 600:
+            draft.unlink(missing_ok=True)
+
+
+def lock(path: Path, *, wait: bool) -> IO[bytes] | None:
+    """Take a lock that lasts until the returned file is closed. None if another process has it."""
+    file = open_private(path)
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        file.close()
+        return None
+    return file
+
+
+def _hand_over(path: Path) -> None:
+    """What root makes in the daemon's folder must stay usable by the daemon."""
+    if os.geteuid() == 0 and (parent := path.parent.stat()).st_uid != 0:
+        os.chown(path, parent.st_uid, parent.st_gid, follow_symlinks=False)
