@@ -16,6 +16,7 @@ import pluggy
 
 from mailfilter.api import hooks
 from mailfilter.api.errors import ConfigError, cause
+from mailfilter.api.roles import Extractor
 from mailfilter.builtin import catalog
 from mailfilter.config import names_a_file
 from mailfilter.config.ensemble import EnsembleConfig, Part, PluginsConfig
@@ -81,6 +82,11 @@ class Registry:
             return factory(**_checked(factory, options))
         except Exception as error:
             raise ConfigError(f"{role} {name}: {cause(error)}") from error
+
+    def extractors(self, config: EnsembleConfig) -> dict[str, Extractor]:
+        """Each extractor that some member uses, by label."""
+        parts = {label(part): part for member in config.all_members().values() for part in member.extractors}
+        return {name: self.build("extractor", part) for name, part in parts.items()}
 
     def check(self, config: EnsembleConfig) -> None:
         """Build every configured part, so that a bad name or option fails at start."""

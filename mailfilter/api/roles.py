@@ -49,10 +49,11 @@ class Selector(Protocol):
 class Classifier(Protocol):
     """A scikit-learn estimator: `fit`, and one of `decision_function`, `predict_proba` and `predict`.
 
-    Optional, once fitted:
+    Optional:
 
     - `linear_form() -> (weights, intercept) | None`: its output is `x @ weights + intercept`, so it is
       stored and scored as plain arrays. `coef_` and `intercept_` serve the same end.
+    - `reads_presence = True`: it is given plain 0 and 1, whatever weighting the member has.
     - `describe(names) -> list[str]`: the whole model in words, given a name per column.
     - `reasons(row, names) -> list[str]`: why it judged this one-row matrix as it did.
     """
@@ -65,8 +66,8 @@ class MessageClassifier(Protocol):
 
     `features` maps the names of the member's features in this message to their values.
 
-    Optional: `learn(messages, labels)`, which starts afresh; `describe(names) -> list[str]`; and
-    `reasons(message, features) -> list[str]`.
+    Optional: `learn(examples, labels)`, which starts afresh from (message, features) pairs;
+    `describe(names) -> list[str]`; and `reasons(message, features) -> list[str]`.
     """
 
     def judge(self, message: Message, features: Mapping[str, float], /) -> float | None:

@@ -1,0 +1,68 @@
+"""The array path: one look-up per extractor serves every linear member at once."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from mailfilter.api.features import Floats
+from mailfilter.ensemble.extraction import Found
+from mailfilter.ensemble.member import Linear, Member, MessageMember
+from mailfilter.ensemble.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """What each id of one extractor adds to some members' dot products and squared lengths."""
+
+    extractor: str
+    valued: bool
+    members: list[str]
+    vocabulary: Vocabulary
+    rows: Floats
+    """A row per id; two columns per member."""
+
+    def add(self, found: Found, sums: dict[str, list[float]]) -> None:
+        ids, values = found
+        positions = self.vocabulary.positions(ids)
+        known = (self.vocabulary.ids.take(positions) == ids).astype(np.float32)
+        rows = self.rows.take(positions, axis=0)
+        if self.valued and values is not None:
+            known *= values
+            rows[:, 1::2] *= known[:, None]
+        totals = iter(known.dot(rows).tolist())
+        for member in self.members:
+            pair = sums[member]
+            pair[0] += next(totals)
+            pair[1] += next(totals)
+
+
+def on_array_path(member: Member | MessageMember) -> bool:
+    return (
+        isinstance(member, Member)
+        and isinstance(member.classifier, Linear)
+        and member.columns.normalise != "max"
+    )
+
+
+def build_tables(members: Mapping[str, Member | MessageMember]) -> list[Table]:
+    entries: dict[tuple[str, bool], dict[str, tuple[np.ndarray, Floats]]] = {}
+    for name, member in members.items():
+        if isinstance(member, Member) and on_array_path(member):
+            columns, offset = member.columns, 0
+            pairs = np.column_stack([member.classifier.weights * columns.scale, columns.scale**2])
+            for extractor, ids in columns.ids.items():
+                if len(ids):
+                    entries.setdefault((extractor, columns.valued), {})[name] = (
+                        ids,
+                        pairs[offset : offset + len(ids)],
+                    )
+                offset += len(ids)
+    tables = []
+    for (extractor, valued), kept in entries.items():
+        vocabulary = Vocabulary.of(np.unique(np.concatenate([ids for ids, _ in kept.values()])))
+        rows = np.zeros((len(vocabulary.ids), 2 * len(kept)), np.float32)
+        for index, (ids, pairs) in enumerate(kept.values()):
+            rows[vocabulary.positions(ids), 2 * index : 2 * index + 2] = pairs
+        tables.append(Table(extractor, valued, list(kept), vocabulary, rows))
+    return tables

@@ -1,0 +1,4 @@
+"""Fitting and calibrating an ensemble."""
+
+MIN_EXAMPLES = 10
+"""Of each class, for a first model."""

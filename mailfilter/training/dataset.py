@@ -1,0 +1,86 @@
+"""Examples as sparse matrices: each extractor runs once per example, whatever is then fitted."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self, TypeAlias
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from mailfilter.api.features import Ids, Labels, Matrix
+from mailfilter.api.message import Message
+from mailfilter.api.progress import Progress, silent
+from mailfilter.api.roles import Extractor
+from mailfilter.ensemble.calls import PART_ERRORS, Call, direct
+from mailfilter.ensemble.extraction import NOTHING, Found, extract
+from mailfilter.ensemble.member import Indexes
+from mailfilter.ensemble.vocabulary import Vocabulary
+from mailfilter.training.families import fingerprint
+
+Example: TypeAlias = tuple[bytes, bool]
+"""A message, and whether it is spam."""
+
+
+@dataclass(frozen=True)
+class Block:
+    """One extractor's features: a row per example and a column per id."""
+
+    ids: Ids
+    values: Matrix
+
+
+@dataclass(frozen=True)
+class Dataset:
+    raws: Sequence[bytes]
+    labels: Labels
+    fingerprints: Indexes
+    extractors: Mapping[str, Extractor]
+    blocks: dict[str, Block]
+
+    @classmethod
+    def of(
+        cls,
+        examples: Sequence[Example],
+        extractors: Mapping[str, Extractor],
+        progress: Progress = silent,
+        call: Call = direct,
+    ) -> Self:
+        """An extractor that fails on an example adds nothing to it, as when scoring."""
+        found: dict[str, list[Found]] = {label: [] for label in extractors}
+        fingerprints = []
+        for done, (raw, _) in enumerate(examples, 1):
+            message = Message(raw)
+            fingerprints.append(fingerprint(message))
+            for label, extractor in extractors.items():
+                try:
+                    found[label].append(call(f"extractor:{label}", extract, extractor, message, True))
+                except PART_ERRORS:
+                    found[label].append(NOTHING)
+            progress("Extracting features", done, len(examples))
+        blocks = {label: _block(found.pop(label)) for label in extractors}
+        labels = np.array([spam for _, spam in examples], np.int8)
+        return cls([raw for raw, _ in examples], labels, np.array(fingerprints), extractors, blocks)
+
+    def subset(self, rows: Indexes) -> Self:
+        blocks = {label: Block(block.ids, block.values[rows]) for label, block in self.blocks.items()}
+        raws = [self.raws[row] for row in rows]
+        return type(self)(raws, self.labels[rows], self.fingerprints[rows], self.extractors, blocks)
+
+    def messages(self) -> Iterator[Message]:
+        return map(Message, self.raws)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+
+def _block(rows: list[Found]) -> Block:
+    starts = np.cumsum([0] + [len(ids) for ids, _ in rows])
+    every = np.concatenate([NOTHING[0], *(ids for ids, _ in rows)])
+    if not len(every):
+        return Block(every, csr_matrix((len(rows), 0), dtype=np.float32))
+    ids = np.sort(every)
+    ids = ids[np.append(True, ids[1:] != ids[:-1])]
+    values = np.concatenate([values for _, values in rows if values is not None])
+    return Block(
+        ids, csr_matrix((values, Vocabulary.of(ids).positions(every), starts), (len(rows), len(ids)))
+    )

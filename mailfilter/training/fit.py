@@ -1,0 +1,95 @@
+"""From examples to a model."""
+
+import secrets
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import numpy as np
+from scipy.stats import rankdata
+
+from mailfilter.api.errors import MailfilterError, TooFewExamplesError, cause
+from mailfilter.api.features import Floats, Labels
+from mailfilter.api.progress import Progress, silent
+from mailfilter.api.roles import Combiner
+from mailfilter.config.ensemble import EnsembleConfig
+from mailfilter.ensemble.model import Model, has_majority
+from mailfilter.ensemble.result import NEUTRAL
+from mailfilter.ensemble.tables import build_tables
+from mailfilter.registry import Registry
+from mailfilter.training import MIN_EXAMPLES
+from mailfilter.training.calibration import thresholds
+from mailfilter.training.dataset import Dataset, Example
+from mailfilter.training.member import fit_calibrated
+
+
+@dataclass(frozen=True)
+class Trained:
+    model: Model
+    scores: Floats
+    """Each example's score from a fit that did not see it."""
+
+
+def train(
+    examples: Collection[Example], config: EnsembleConfig, registry: Registry, progress: Progress = silent
+) -> Trained:
+    """Fit afresh on `examples`, oldest first. Raises MailfilterError naming the part that fails."""
+    return fit(Dataset.of(list(examples), registry.extractors(config), progress), config, registry, progress)
+
+
+def fit(dataset: Dataset, config: EnsembleConfig, registry: Registry, progress: Progress = silent) -> Trained:
+    """Fit on features that are already extracted."""
+    ham, spam = np.bincount(dataset.labels, minlength=2).tolist()
+    if min(ham, spam) < MIN_EXAMPLES:
+        raise TooFewExamplesError(
+            f"training needs {MIN_EXAMPLES} ham and {MIN_EXAMPLES} spam; there are {ham} and {spam}"
+        )
+    members, votes = {}, []
+    configs = config.all_members()
+    for name, member in configs.items():
+        progress("Fitting members", len(members), len(configs))
+        try:
+            members[name], held_out = fit_calibrated(dataset, member, registry)
+        except Exception as error:
+            raise MailfilterError(f"member {name} cannot be trained: {cause(error)}") from error
+        votes.append(held_out)
+    progress("Fitting members", len(configs), len(configs))
+    combiner = registry.build("combiner", config.combiner)
+    if hasattr(combiner, "fit"):
+        combiner.fit(np.column_stack(votes), dataset.labels)
+    scores = combine(combiner, np.column_stack(votes))
+    threshold, reject_floor = thresholds(scores, dataset.labels)
+    now = time.time()
+    model = Model(
+        version=f"{datetime.fromtimestamp(now, UTC):%Y%m%d-%H%M%S%f}"[:-3] + f"-{secrets.token_hex(2)}",
+        trained_at=now,
+        digest=registry.digest(config),
+        config=config,
+        examples={"ham": ham, "spam": spam},
+        validation=_validation(scores, dataset.labels, threshold),
+        threshold=threshold,
+        reject_floor=reject_floor,
+        extractors=registry.extractors(config),
+        members=members,
+        combiner=combiner,
+        tables=build_tables(members),
+    )
+    return Trained(model, scores)
+
+
+def combine(combiner: Combiner, votes: Floats) -> Floats:
+    """A score per row of votes, in which NaN is an abstention; neutral where all abstain."""
+    ballots = np.where(np.isnan(votes), None, votes).tolist()  # type: ignore[call-overload]
+    return np.array([combiner(row) if has_majority(row) else NEUTRAL for row in ballots], float)
+
+
+def _validation(scores: Floats, labels: Labels, threshold: float) -> dict[str, float]:
+    spam = labels == 1
+    outranked = rankdata(scores)[spam].mean() - (spam.sum() + 1) / 2
+    return {
+        "accuracy": float(np.mean((scores > NEUTRAL) == spam)),
+        "auc_error": float(1 - outranked / (~spam).sum()),
+        "false_positive_rate": float(np.mean(scores[~spam] >= threshold)),
+        "false_negative_rate": float(np.mean(scores[spam] < threshold)),
+    }

@@ -1,0 +1,140 @@
+"""Fitting one member: selection, weighting, its classifier, and calibration on held-out examples."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from msgspec import structs
+from scipy.sparse import csr_matrix, hstack
+from scipy.special import expit
+
+from mailfilter.api.features import Floats, Ids, Labels, Matrix
+from mailfilter.api.roles import Counts
+from mailfilter.config.ensemble import MemberConfig
+from mailfilter.ensemble.member import Columns, Indexes, Linear, Member, MessageMember
+from mailfilter.registry import Registry, label
+from mailfilter.training import families
+from mailfilter.training.calibration import sigmoid
+from mailfilter.training.dataset import Dataset
+
+FOLDS = 4
+
+
+def splits(dataset: Dataset) -> list[Indexes]:
+    """The rows that each fold holds out."""
+    fold = families.folds(dataset.fingerprints, dataset.labels, FOLDS)
+    return [np.flatnonzero(fold == each) for each in range(FOLDS)]
+
+
+def fit_calibrated(
+    dataset: Dataset, config: MemberConfig, registry: Registry
+) -> tuple[Member | MessageMember, Floats]:
+    """The member fitted on all examples, and each example's probability from a fit that did not see it."""
+    held_out = np.empty(len(dataset))
+    for rows in splits(dataset):
+        rest = np.setdiff1d(np.arange(len(dataset)), rows)
+        held_out[rows] = _outputs(fit_member(dataset.subset(rest), config, registry), dataset.subset(rows))
+    member = fit_member(dataset, config, registry)
+    if isinstance(member, MessageMember):
+        return member, held_out
+    slope, offset = sigmoid(held_out, dataset.labels)
+    return replace(member, slope=slope, offset=offset), expit(slope * held_out + offset)
+
+
+def probabilities(member: Member | MessageMember, dataset: Dataset) -> Floats:
+    """The member's vote on each example; NaN where it abstains."""
+    outputs = _outputs(member, dataset)
+    return outputs if isinstance(member, MessageMember) else expit(member.slope * outputs + member.offset)
+
+
+def fit_member(dataset: Dataset, config: MemberConfig, registry: Registry) -> Member | MessageMember:
+    """An uncalibrated member."""
+    classifier = registry.build("classifier", config.classifier)
+    if hasattr(classifier, "judge"):
+        member = MessageMember(tuple(dict.fromkeys(map(label, config.extractors))), classifier)
+        if hasattr(classifier, "learn"):
+            pairs = (
+                (message, member.features(message, dataset.extractors)) for message in dataset.messages()
+            )
+            classifier.learn(pairs, dataset.labels)
+        return member
+    if getattr(classifier, "reads_presence", False):
+        config = structs.replace(config, weighting="binary", normalise="none")
+    columns = select(dataset, config, registry)
+    if not len(columns.scale):
+        return Member(columns, Linear(columns.scale, 0.0))
+    classifier.fit(matrix(columns, dataset), dataset.labels)
+    return Member(columns, _linear(classifier) or classifier)
+
+
+def select(dataset: Dataset, config: MemberConfig, registry: Registry) -> Columns:
+    blocks = {name: dataset.blocks[name] for name in map(label, config.extractors)}
+    ham, spam = np.hstack([_documents(block.values, dataset.labels) for block in blocks.values()])
+    documents = ham + spam
+    kept = np.flatnonzero(
+        (documents >= config.min_documents) & (documents <= config.max_share * len(dataset))
+    )
+    if len(kept):
+        spams = int(dataset.labels.sum())
+        counts = Counts(spam[kept], ham[kept], spams, len(dataset) - spams)
+        scores = np.asarray(registry.build("selector", config.selector)(counts), float)
+        if scores.shape != kept.shape or np.isnan(scores).any():
+            raise ValueError("the selector must return one number per feature")
+        wanted = config.keep if isinstance(config.keep, int) else int(np.ceil(config.keep * len(kept)))
+        wanted = max(wanted, int(np.isposinf(scores).sum()))
+        if wanted < len(kept):
+            kept = np.sort(kept[np.lexsort((-documents[kept], -scores))[:wanted]])
+    idf = config.weighting in ("idf", "tfidf")
+    scale = np.log(len(dataset) / documents[kept]) if idf else np.ones(len(kept))
+    ids: dict[str, Ids] = {}
+    for name, block in blocks.items():
+        ids[name] = block.ids[kept[(kept >= 0) & (kept < len(block.ids))]]
+        kept = kept - len(block.ids)
+    return Columns(ids, scale.astype(np.float32), config.weighting in ("count", "tfidf"), config.normalise)
+
+
+def matrix(columns: Columns, dataset: Dataset) -> Matrix:
+    """The examples as a member's classifier sees them."""
+    parts = [
+        _project(dataset.blocks[name].ids, dataset.blocks[name].values, ids)
+        for name, ids in columns.ids.items()
+    ]
+    joined = hstack(parts, format="csr") if len(parts) > 1 else parts[0]
+    joined.data = columns.weigh(joined.indptr, joined.indices, joined.data)
+    return joined
+
+
+def _project(ids: Ids, values: Matrix, kept: Ids) -> Matrix:
+    """The columns of `values` for the ids in `kept`; one that it lacks is all zero."""
+    _, here, there = np.intersect1d(ids, kept, assume_unique=True, return_indices=True)
+    part = values[:, here]
+    columns = part.indices if len(there) == len(kept) else there[part.indices]
+    return csr_matrix((part.data, columns, part.indptr), (values.shape[0], len(kept)))
+
+
+def _documents(values: Matrix, labels: Labels) -> Floats:
+    """How many ham, and how many spam, have each feature."""
+    present = csr_matrix((np.ones(values.nnz, np.float32), values.indices, values.indptr), values.shape)
+    return np.asarray(present.T @ np.column_stack([labels == 0, labels == 1]).astype(np.float32), float).T
+
+
+def _linear(classifier: Any) -> Linear | None:
+    form = None
+    if hasattr(classifier, "linear_form"):
+        form = classifier.linear_form()
+    elif all(hasattr(classifier, name) for name in ("coef_", "intercept_", "decision_function")):
+        weights = classifier.coef_
+        form = (
+            weights.toarray() if hasattr(weights, "toarray") else weights,
+            np.ravel(classifier.intercept_)[0],
+        )
+    return None if form is None else Linear(np.asarray(form[0], np.float32).ravel(), float(form[1]))
+
+
+def _outputs(member: Member | MessageMember, dataset: Dataset) -> Floats:
+    if isinstance(member, MessageMember):
+        return np.array([member.vote(message, dataset.extractors) for message in dataset.messages()], float)
+    margins = member.margins(matrix(member.columns, dataset))
+    if not np.isfinite(margins).all():
+        raise ValueError("the classifier's output is not a finite number")
+    return margins
