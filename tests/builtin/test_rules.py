@@ -73,6 +73,10 @@ def test_a_file_saved_on_windows_or_with_split_accents_means_the_same(written):
     assert written(source, "utf-8-sig").judge(mail("Hello", "One\ncafé\ntwo"), {}) == 0
 
 
+def test_pasted_spaces_and_wide_brackets_match_plain_ones(written):
+    assert written(RULES.replace("café", "a\u00a0（b")).judge(mail("Hello", "a (b"), {}) == 0
+
+
 @pytest.mark.parametrize(
     ("source", "encoding", "complaint"),
     [
@@ -81,6 +85,7 @@ def test_a_file_saved_on_windows_or_with_split_accents_means_the_same(written):
         (RULES.replace("if.text", "if.txet"), "utf-8", r"txet.*rule\[1\]"),
         (RULES.replace(".Subject", '."Subject:"'), "utf-8", "not a header name"),
         ('[[rule]]\nthen = "spam"', "utf-8", "needs an `if`"),
+        (RULES.replace("^café$", ""), "utf-8", r"length >= 1.*rule\[1\].if.text"),
         ("[[rule]\n", "utf-8", "line 1"),
     ],
 )

@@ -68,7 +68,7 @@ def _prune(conditions: list[Condition], matrix: Matrix, labels: Labels) -> list[
     gains = [
         np.sum(2 * labels[matches(conditions[:end], columns)] - 1) for end in range(1, len(conditions) + 1)
     ]
-    return conditions[: np.argmax([0, *gains])]
+    return conditions[: np.array([0, *gains]).argmax()]
 
 
 def _bits(labels: Labels) -> float:

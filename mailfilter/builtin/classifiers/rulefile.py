@@ -14,21 +14,27 @@ from msgspec import Meta, field
 from mailfilter import Message
 
 HEADER_NAME = re.compile(r"[!-9;-~]+")
+NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+
+Pattern = Annotated[str, Meta(min_length=1)]
 
 
 @functools.cache
 def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(unicodedata.normalize("NFC", pattern), re.IGNORECASE | re.MULTILINE)
+    """Pattern and text are both normalised. A wide bracket becomes a literal one, not syntax."""
+    composed = unicodedata.normalize("NFC", pattern)
+    plain = NOT_ASCII.sub(lambda run: re.escape(unicodedata.normalize("NFKC", run[0])), composed)
+    return re.compile(plain, re.IGNORECASE | re.MULTILINE)
 
 
 def _found(pattern: str, text: str) -> bool:
-    return _compiled(pattern).search(unicodedata.normalize("NFC", text)) is not None
+    return _compiled(pattern).search(unicodedata.normalize("NFKC", text)) is not None
 
 
 class Tests(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    header: dict[str, str] = {}
+    header: dict[str, Pattern] = {}
     """A regular expression that some value of the named header must contain."""
-    text: str | None = None
+    text: Pattern | None = None
     """A regular expression that the visible text must contain."""
     feature: dict[str, float] = {}
     """The least value that the named feature must have."""
