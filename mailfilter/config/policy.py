@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 
 from msgspec import Meta, field
 
+from mailfilter.api.message import FILTER_TAG
 from mailfilter.config.section import Section
 
 Score = Annotated[float, Meta(gt=0, le=1)]
@@ -59,6 +60,8 @@ class PolicyConfig(RecipientPolicy, frozen=True):
     """How long a copy of rejected mail is kept; 0 keeps none."""
 
     def __post_init__(self) -> None:
+        if self.subject_tag and not FILTER_TAG.fullmatch(self.subject_tag):
+            raise ValueError("`subject_tag` must be like [SPAM] or ***Junk***, or the filter would learn it")
         for name in self.recipients:
             if Party(name).network:
                 raise ValueError(f"`recipients` takes addresses and domains, not {name!r}")

@@ -1,8 +1,8 @@
 """Reading `Authentication-Results` headers (RFC 8601)."""
 
 import re
-from mmap import mmap
 
+from mailfilter.api.budget import Buffer
 from mailfilter.policy.fields import field_pattern, header_end
 
 HEADER_BUDGET = 65536  # verifiers write at the top
@@ -15,13 +15,14 @@ DOMAIN_PROPERTIES = {
 }
 
 
-def authenticated_domains(raw: bytes | mmap, verifiers: frozenset[str]) -> set[str]:
+def authenticated_domains(raw: Buffer, verifiers: frozenset[str]) -> set[str]:
     """The domains for which one of `verifiers` reports a pass.
 
     The raw header is read: it quotes the sender's words, and decoding those could forge a result.
     """
-    domains = set()
-    for match in RESULTS.finditer(raw[: header_end(raw, HEADER_BUDGET)]):
+    domains: set[str] = set()
+    top = bytes(raw[: HEADER_BUDGET + 1])
+    for match in RESULTS.finditer(top[: header_end(top, HEADER_BUDGET)]):
         verifier, *results = _without_asides(match["value"].decode("latin-1").lower()).split(";")
         if verifiers.isdisjoint(verifier.split()[:1]):
             continue

@@ -1,0 +1,87 @@
+"""The protocols that mail reaches us by. Each hands its messages to the same gate."""
+
+import asyncio
+import logging
+import socket
+from collections.abc import Callable, Mapping
+
+from mailfilter.api.errors import ConfigError, cause
+from mailfilter.config import Config
+from mailfilter.config.serving import Address
+from mailfilter.frontends import tls
+from mailfilter.frontends.milter.session import MilterSession
+from mailfilter.frontends.nexthop import Hop, open_hop
+from mailfilter.frontends.services import Services, Submit
+from mailfilter.frontends.smtp.channel import quieten_aiosmtpd
+from mailfilter.frontends.smtp.session import SmtpSession
+from mailfilter.frontends.spamd.session import SpamdSession
+from mailfilter.policy.gate import Gate
+
+log = logging.getLogger(__name__)
+
+EXPIRY_SECONDS = 900
+
+
+def addresses(config: Config) -> dict[str, Address]:
+    """What must be bound, by front end."""
+    wanted = {
+        "smtp": config.smtp.listen if config.smtp.enabled else None,
+        "milter": config.milter.listen,
+        "spamd": config.spamd.listen,
+    }
+    return {name: address for name, address in wanted.items() if address}
+
+
+def check(config: Config) -> None:
+    """Raises ConfigError for what no single section can tell."""
+    tls.for_clients(config.smtp)
+    tls.for_next_hop(config.smtp)
+    if config.smtp.enabled and config.smtp.mode is None and config.policy.rejects():
+        raise ConfigError(
+            "policy.reject needs smtp.mode: rejecting behind a queue would bounce mail to forged senders"
+            " (if you use no SMTP front end, set smtp.enabled = false)"
+        )
+
+
+class Running:
+    def __init__(self, services: Services, hop: Hop, servers: list[asyncio.Server]) -> None:
+        self._services, self._hop, self._servers = services, hop, servers
+        self._watch = asyncio.create_task(services.connections.watch())
+        self._expiry = asyncio.create_task(self._expire())
+
+    async def drain(self) -> None:
+        """Stop accepting, let transactions finish, and close each connection once it is idle."""
+        for server in self._servers:
+            server.close()
+        self._expiry.cancel()
+        self._services.connections.draining = True
+        await self._watch
+        self._hop.close()
+
+    async def _expire(self) -> None:
+        while True:
+            try:
+                await asyncio.to_thread(self._services.quarantine.expire)
+            except OSError as error:
+                log.error("cannot expire held mail: %s", cause(error))
+            await asyncio.sleep(EXPIRY_SECONDS)
+
+
+async def start(
+    config: Config, sockets: Mapping[str, socket.socket], gate: Gate, submit: Submit, workers: int = 1
+) -> Running:
+    """Serve the listening `sockets`, named as by `addresses`, as one of `workers` that share the limits."""
+    quieten_aiosmtpd()
+    services = Services(config, gate, submit, workers)
+    hop, certificates = open_hop(config), tls.for_clients(config.smtp)
+    sessions: dict[str, Callable[[], asyncio.Protocol]] = {
+        "smtp": lambda: SmtpSession(services, certificates, hop),
+        "milter": lambda: MilterSession(services),
+        "spamd": lambda: SpamdSession(services),
+    }
+    loop = asyncio.get_running_loop()
+    servers = [
+        await loop.create_server(sessions[name], sock=listener, backlog=socket.SOMAXCONN)
+        for name, listener in sockets.items()
+    ]
+    return Running(services, hop, servers)

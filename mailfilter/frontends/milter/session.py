@@ -1,0 +1,134 @@
+"""One connection from a mail server, which may carry many messages."""
+
+import logging
+from time import monotonic
+
+from mailfilter.api.errors import cause
+from mailfilter.frontends import replies
+from mailfilter.frontends.conversation import Conversation
+from mailfilter.frontends.milter import wire
+from mailfilter.frontends.milter.edits import header_edits
+from mailfilter.frontends.paths import CONTROL
+from mailfilter.frontends.services import Services
+from mailfilter.frontends.spool import Spool
+from mailfilter.policy.decision import Action, Decision, Envelope, Fate
+from mailfilter.policy.fields import header_end
+
+log = logging.getLogger(__name__)
+
+CONTINUE, DISCARD = wire.packet(b"c"), wire.packet(b"d")
+HEADER, MACROS = b"LD"
+LONGEST_ADDRESS = 4096
+
+
+def address_in(data: bytes) -> bytes:
+    address = data.partition(b"\0")[0][:LONGEST_ADDRESS]
+    return CONTROL.sub(b"?", address.removeprefix(b"<").removesuffix(b">"))
+
+
+def reply_packet(reply: replies.Reply) -> bytes:
+    return wire.packet(b"y", reply.wire.rstrip() + b"\0")
+
+
+class MilterSession(Conversation):
+    def __init__(self, services: Services) -> None:
+        super().__init__(services, "milter", services.config.milter.peers)
+        self._reader = wire.PacketReader()
+        self._options = 0
+        self._client: str | None = None
+        self._sender = b""
+        self._recipients: list[bytes] = []
+        self._in_body = False
+
+    def receive(self, data: bytes) -> None:
+        # The mail server saves up steps that need no reply, so even its first word may mean a transaction.
+        self.lease.heard, self.lease.in_transaction = monotonic(), True
+        try:
+            headers: list[bytes] = []
+            for packet in self._reader.feed(data):
+                if packet[0] == HEADER:
+                    headers.append(packet)
+                elif packet[0] != MACROS:
+                    if headers:
+                        self._add_headers(headers)
+                    self._step(packet[:1], packet[1:])
+            if headers:
+                self._add_headers(headers)
+        except wire.ProtocolError as error:
+            log.warning("milter client %s sent %s", self.peer, error)
+            self.hang_up()
+
+    def _step(self, command: bytes, data: bytes) -> None:
+        if self.lease.working and command not in b"AQ":
+            raise wire.ProtocolError("a command before our reply to its message")
+        if command in b"BE":
+            self.spool.write(data if self._in_body else b"\r\n" + data)
+            self._in_body = True
+            if command == b"E":
+                return self._end_message()
+        elif command == b"M":
+            self._forget_message()
+            self._sender = address_in(data)
+        elif command == b"R":
+            if len(self._recipients) <= self.services.config.limits.recipients:
+                self._recipients.append(address_in(data))
+        elif command == b"C":
+            self._client = wire.client_address(data)
+        elif command == b"O":
+            self._options, answer = wire.negotiate(data)
+            return self.send(answer)
+        elif command in b"AK":
+            self.lease.in_transaction = False
+            return self._forget_message()
+        elif command == b"Q":
+            return self.hang_up()
+        elif command not in wire.NO_REPLY:
+            raise wire.ProtocolError(f"the unknown command {command!r}")
+        return None if self._options & wire.NO_REPLY[command] else self.send(CONTINUE)
+
+    def _add_headers(self, packets: list[bytes]) -> None:
+        colon = b":" if self._options & wire.LEADING_SPACE else b": "
+        lines = b"\n".join([packet[1:-1].replace(b"\0", colon, 1) for packet in packets]) + b"\n"
+        self.spool.write(lines.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n"))
+        if not self._options & wire.NO_REPLY[b"L"]:
+            self.send(CONTINUE * len(packets))
+        packets.clear()
+
+    def _forget_message(self) -> None:
+        if self.spool.size:
+            self.take_spool().close()
+        self._sender, self._recipients, self._in_body = b"", [], False
+
+    def _end_message(self) -> None:
+        # Past the limit we know only some recipients, and cannot withhold mail from the others.
+        complete = 0 < len(self._recipients) <= self.services.config.limits.recipients
+        strongest = Action.REJECT if complete else Action.TAG
+        envelope = Envelope(
+            "milter", self.peer, self._client, self._sender, tuple(self._recipients), strongest
+        )
+        try:
+            raw = self.spool.view()
+            decision = self.services.decide(raw, envelope)
+            if decision.action is Action.DELIVER or decision.action is Action.TAG:
+                config = self.services.config
+                head = raw[: header_end(raw, config.limits.header_bytes)]
+                spaced = bool(self._options & wire.LEADING_SPACE)
+                self.send(header_edits(head, decision, config.policy.subject_tag, spaced) + CONTINUE)
+                self.services.gate.finish(decision, Fate.PASSED)
+            else:
+                self.in_background(self._withhold(self.take_spool(), decision))
+        except Exception as error:
+            self.send(reply_packet(replies.for_error(error)))
+        self._forget_message()
+        self.lease.message_done()
+
+    async def _withhold(self, spool: Spool, decision: Decision) -> None:
+        try:
+            fate, reply = await self.services.withhold(spool, decision)
+            detail = str(reply)
+        except Exception as error:
+            fate, reply, detail = Fate.DEFERRED, replies.for_error(error), cause(error)
+        finally:
+            spool.close()
+        self.send(DISCARD if fate is Fate.HELD else reply_packet(reply))
+        self.services.gate.finish(decision, fate, detail)

@@ -1,0 +1,186 @@
+"""An SMTP or LMTP server as the next hop."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+
+from mailfilter.config import Config
+from mailfilter.frontends.nexthop.link import HopTimeoutError, Link
+from mailfilter.frontends.nexthop.pool import Pool, expect
+from mailfilter.frontends.paths import MailPath
+from mailfilter.frontends.replies import HopError, Reply, for_error
+
+LONGEST_COMMAND = 510
+ABOUT_OUR_SESSION = (421, 530)  # closing the connection; STARTTLS or AUTH needed
+
+
+def stuffed(content: Iterable[bytes]) -> Iterator[bytes]:
+    """Double each dot that starts a line (RFC 5321, 4.5.2)."""
+    at_line_start = True
+    for chunk in filter(None, content):
+        lead = b"." if at_line_start and chunk.startswith(b".") else b""
+        at_line_start = chunk.endswith(b"\n")
+        yield lead + (chunk.replace(b"\n.", b"\n..") if b"." in chunk else chunk)
+    if not at_line_start:
+        yield b"\r\n"
+
+
+def attribute_commands(verb: bytes, client: Mapping[bytes, bytes], offered: list[bytes]) -> list[bytes]:
+    pairs = [name + b"=" + value for name, value in client.items() if name in offered]
+    whole = b" ".join([verb, *pairs])
+    if len(whole) > LONGEST_COMMAND:
+        return [verb + b" " + pair for pair in pairs]
+    return [whole] if pairs else []
+
+
+def answer(reply: Reply, step: str) -> Reply:
+    """`reply`, if it is one that the client may be given."""
+    if 300 <= reply.code < 400 or reply.code in ABOUT_OUR_SESSION:
+        raise HopError(f"the next hop answered {step} with: {reply}")
+    return reply
+
+
+class ServerDelivery:
+    """Until content has been sent nothing can be delivered twice, so a lost connection is replaced."""
+
+    def __init__(self, pool: Pool, stand_in: bool) -> None:
+        self._pool = pool
+        self._stand_in = stand_in
+        self._link: Link | None = None
+        self._reusable = True
+        self._recipients: list[MailPath] = []
+
+    async def mail(self, sender: MailPath, client: Mapping[bytes, bytes]) -> Reply:
+        self._sender, self._client = sender, client
+        if link := self._pool.take():
+            # Even a refusal may be about the connection, such as a limit on its messages.
+            try:
+                if (reply := await self._open(link)).ok:
+                    return reply
+            except HopTimeoutError:
+                raise
+            except HopError:
+                pass
+            link.quit()
+        return await self._open(await self._pool.connect())
+
+    async def rcpt(self, recipient: MailPath) -> Reply:
+        reply = await self._command(b"RCPT " + recipient.for_server(self._current().extensions))
+        if answer(reply, "RCPT").ok:
+            self._recipients.append(recipient)
+        return reply
+
+    async def data(self, content: Iterable[bytes]) -> list[Reply]:
+        count = len(self._recipients)
+        reply = await self._command(b"DATA")
+        if reply.code >= 400:
+            return [answer(reply, "DATA")] * count
+        expect(reply, 354, "DATA")
+        link, self._link = self._current(), None
+        try:
+            replies = await self._transfer(link, content)
+        except BaseException as error:
+            link.abort()  # with no final dot, the next hop discards what it has
+            if isinstance(error, HopError) and link.unasked and link.unasked.code == 552:
+                return [link.unasked] * count
+            raise
+        if self._reusable and all(reply.ok for reply in replies):
+            self._pool.give_back(link)
+        else:
+            link.quit()
+        return replies
+
+    def close(self) -> None:
+        if self._link:
+            self._link.quit()
+
+    def _current(self) -> Link:
+        assert self._link, "MAIL comes first"
+        return self._link
+
+    async def _open(self, link: Link) -> Reply:
+        self._link = link
+        commands = await self._introduce(link) if self._client else []
+        link.send(
+            b"\r\n".join([*commands, b"MAIL " + self._sender.for_server(link.extensions), b""]),
+            len(commands) + 1,
+        )
+        for _ in commands:
+            await link.reply()  # XFORWARD only informs logs: its refusal is no reason to hold mail up
+        return answer(await link.reply(), "MAIL")
+
+    async def _introduce(self, link: Link) -> list[bytes]:
+        """Pass the client on. Returns the commands that are left to send along with MAIL."""
+        if self._stand_in and b"ADDR" in (offered := link.extensions.get(b"XCLIENT", [])):
+            self._reusable = False  # the next hop now takes this connection for the client's
+            for command in attribute_commands(b"XCLIENT", self._client, offered):
+                expect(await link.command(command), 220, "XCLIENT")
+            await self._pool.hello(link, self._client.get(b"HELO"))
+            return []
+        commands = attribute_commands(b"XFORWARD", self._client, link.extensions.get(b"XFORWARD", []))
+        if b"PIPELINING" in link.extensions:
+            return commands
+        for command in commands:
+            await link.command(command)
+        return []
+
+    async def _command(self, line: bytes) -> Reply:
+        """The next hop may have tired of waiting for a slow client: the envelope is then given again."""
+        link = self._current()
+        with suppress(HopError):
+            if (reply := await link.command(line)).code != 421:
+                return reply
+        if isinstance(link.error, HopTimeoutError):
+            raise link.error
+        link.abort()
+        link = await self._pool.connect()
+        try:
+            expect(await self._open(link), 250, "a repeated MAIL")
+            for recipient in self._recipients:
+                if not (reply := await link.command(b"RCPT " + recipient.for_server(link.extensions))).ok:
+                    raise HopError(f"the next hop answered a repeated RCPT with: {reply}")
+        except BaseException:
+            link.abort()  # part of an envelope must never carry the message
+            raise
+        return await link.command(line)
+
+    async def _transfer(self, link: Link, content: Iterable[bytes]) -> list[Reply]:
+        chunks = stuffed(content)
+        last = next(chunks, b"")
+        for chunk in chunks:
+            link.send(last, replies=0)
+            await link.drain()
+            last = chunk
+        count = len(self._recipients)
+        link.send(last + b".\r\n", replies=count if self._pool.lmtp else 1)
+        replies = [answer(await link.reply(), "the message")]
+        if not self._pool.lmtp:
+            return replies * count
+        try:
+            while len(replies) < count:
+                replies.append(answer(await link.reply(), "the message"))
+        except HopError as error:  # the results so far stand
+            replies += [for_error(error)] * (count - len(replies))
+        return replies
+
+
+class ServerHop:
+    def __init__(self, config: Config) -> None:
+        self._target = config.smtp.next_hop
+        self._stand_in = config.smtp.mode == "mx"
+        self._pool = Pool(config)
+
+    @property
+    def offers_dsn(self) -> bool:
+        return self._pool.offers_dsn
+
+    def begin(self) -> ServerDelivery:
+        return ServerDelivery(self._pool, self._stand_in)
+
+    async def probe(self) -> str:
+        link = await self._pool.connect()
+        link.quit()
+        offers = b" ".join(link.extensions).decode(errors="replace")
+        return f"{self._target}, which offers {offers or 'no extensions'}"
+
+    def close(self) -> None:
+        self._pool.close()

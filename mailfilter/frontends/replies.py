@@ -1,0 +1,66 @@
+"""SMTP replies, and the one table from what went wrong to what the client is told."""
+
+import logging
+from typing import NamedTuple, Self
+
+from mailfilter.api.errors import MailfilterError, cause
+from mailfilter.frontends.connections import LimitError
+from mailfilter.policy.decision import Decision, Fate
+
+log = logging.getLogger(__name__)
+
+
+class Reply(NamedTuple):
+    code: int
+    wire: bytes
+    """Every line, each with its code and CRLF."""
+
+    @classmethod
+    def of(cls, line: str) -> Self:
+        return cls(int(line[:3]), line.encode() + b"\r\n")
+
+    @property
+    def ok(self) -> bool:
+        return self.code < 300
+
+    @property
+    def fate(self) -> Fate:
+        return Fate.PASSED if self.code < 300 else Fate.DEFERRED if self.code < 500 else Fate.REFUSED
+
+    def __str__(self) -> str:
+        return self.wire.decode(errors="backslashreplace").rstrip().replace("\r\n", " ")
+
+
+class HopError(MailfilterError):
+    """The next hop gave no usable answer."""
+
+
+OK = Reply.of("250 2.0.0 Ok")
+LOCAL_FAULT = Reply.of("451 4.3.0 Local problem; try again later")
+HOP_FAULT = Reply.of("451 4.4.0 The next hop is not available; try again later")
+UNSCANNED = Reply.of("451 4.7.1 The message could not be scanned; try again later")
+LIMITS = {
+    "peers": Reply.of("421 4.7.0 This filter does not serve your address"),
+    "connections": Reply.of("421 4.3.2 Too many connections; try again later"),
+    "connections_per_peer": Reply.of("421 4.7.0 Too many connections from your address"),
+    "idle_seconds": Reply.of("421 4.4.2 Idle for too long"),
+    "message_seconds": Reply.of("421 4.4.2 No complete message for too long"),
+    "draining": Reply.of("421 4.3.2 Restarting; try again"),
+    "recipients": Reply.of("452 4.5.3 Too many recipients"),
+    "spool_bytes": Reply.of("452 4.3.1 Too much mail in transit; try again later"),
+    "message_bytes": Reply.of("552 5.3.4 The message is too large"),
+    "header_bytes": Reply.of("552 5.3.4 The message's header is too large"),
+}
+
+
+def for_error(error: Exception) -> Reply:
+    """The client gets a bland reply and the log gets the cause. Only a stated limit refuses for good."""
+    if isinstance(error, LimitError):
+        log.warning("over limits.%s", error.limit)
+        return LIMITS[error.limit]
+    log.error("deferred: %s", cause(error))
+    return HOP_FAULT if isinstance(error, HopError) else LOCAL_FAULT
+
+
+def rejection(decision: Decision) -> Reply:
+    return Reply.of(f"550 5.7.1 Rejected as spam; if that is wrong, tell the postmaster id={decision.id}")

@@ -1,0 +1,53 @@
+"""What one worker's front ends share."""
+
+import asyncio
+from collections.abc import Callable
+from mmap import mmap
+from typing import Literal
+
+from mailfilter.config import Config
+from mailfilter.frontends import replies
+from mailfilter.frontends.connections import Connections, LimitError
+from mailfilter.frontends.spool import Budget, Spool
+from mailfilter.policy.decision import Action, Decision, Envelope, Fate
+from mailfilter.policy.fields import header_too_large
+from mailfilter.policy.gate import Gate
+from mailfilter.policy.quarantine import Quarantine
+from mailfilter.policy.stamp import stamp
+
+Label = Literal["ham", "spam", "forget"]
+Submit = Callable[[bytes, Label, str], object]
+"""Records a message's label and its source. It may block."""
+
+
+class Services:
+    def __init__(self, config: Config, gate: Gate, submit: Submit, workers: int) -> None:
+        self.config = config
+        self.gate = gate
+        self.submit = submit
+        self.connections = Connections(config.limits, workers)
+        self.budget = Budget(config, workers)
+        self.quarantine = Quarantine(config)
+
+    def decide(self, raw: bytes | mmap, envelope: Envelope) -> Decision:
+        """For a message whose headers will be edited, which takes all of them being in reach."""
+        if header_too_large(raw, self.config.limits.header_bytes):
+            raise LimitError("header_bytes")
+        return self.gate.decide(raw, envelope)
+
+    def stamp(self, raw: bytes | mmap, decision: Decision) -> tuple[bytes, int]:
+        passed_on = decision.action is Action.TAG
+        tag = self.config.policy.subject_tag if passed_on else ""
+        return stamp(raw, decision, tag, self.config.limits.header_bytes)
+
+    async def withhold(
+        self, spool: Spool, decision: Decision, trace: bytes = b""
+    ) -> tuple[Fate, replies.Reply]:
+        """Carry out an action other than `deliver` and `tag`."""
+        if decision.action is Action.DEFER:
+            return Fate.DEFERRED, replies.UNSCANNED
+        head, offset = self.stamp(spool.view(), decision)
+        await asyncio.to_thread(self.quarantine.keep, decision, spool.chunks(trace + head, offset))
+        if decision.action is Action.REJECT:
+            return Fate.REJECTED, replies.rejection(decision)
+        return Fate.HELD, replies.Reply.of(f"250 2.0.0 Ok: id={decision.id}")

@@ -1,0 +1,38 @@
+"""The duties of the first server that mail reaches: no relaying, a trace line, and no loops."""
+
+import re
+from email.utils import formatdate
+from mmap import mmap
+
+from mailfilter.config.serving import SmtpConfig
+from mailfilter.frontends.replies import Reply
+from mailfilter.frontends.smtp.client import plain_name
+from mailfilter.policy.fields import field_pattern, header_end
+
+MOST_HOPS = 50  # as in Postfix
+RECEIVED = field_pattern("received")
+RELAY_DENIED = Reply.of("554 5.7.1 Relay access denied")
+LOOP = Reply.of("554 5.4.6 Too many hops: the message is looping")
+# The next hop may trust us, and would then route `a%elsewhere@here` and its like to elsewhere.
+ROUTING = re.compile(rb"[@%!]")
+
+
+def is_ours(recipient: bytes, config: SmtpConfig) -> bool:
+    local, at, domain = recipient.lower().removesuffix(b".").rpartition(b"@")
+    if not at:
+        return domain == b"postmaster"  # RFC 5321, 4.1.1.3
+    ours = (name.lower().encode() for name in config.domains)
+    return domain in ours and not ROUTING.search(local)
+
+
+def is_looping(raw: bytes | mmap, limit: int) -> bool:
+    return len(RECEIVED.findall(raw[: header_end(raw, limit)])) >= MOST_HOPS
+
+
+def received(helo: str, peer: str, protocol: str, hostname: str, message_id: str) -> bytes:
+    literal = f"IPv6:{peer}" if ":" in peer else peer
+    return (
+        f"Received: from {plain_name(helo)} ([{literal}])\r\n"
+        f"\tby {hostname} (mailfilter) with {protocol} id {message_id};\r\n"
+        f"\t{formatdate(localtime=True)}\r\n"
+    ).encode()

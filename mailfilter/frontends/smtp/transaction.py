@@ -1,0 +1,124 @@
+"""One message's way from MAIL to its final replies."""
+
+from collections.abc import Awaitable
+from time import perf_counter
+from typing import NamedTuple
+
+from mailfilter.api.errors import cause
+from mailfilter.frontends.connections import LimitError
+from mailfilter.frontends.nexthop import Hop
+from mailfilter.frontends.paths import MailPath
+from mailfilter.frontends.replies import HopError, Reply
+from mailfilter.frontends.services import Services
+from mailfilter.frontends.smtp import mx
+from mailfilter.frontends.smtp.client import address_of
+from mailfilter.frontends.spool import Spool
+from mailfilter.metrics.mail import NEXT_HOP_RESULTS, NEXT_HOP_SECONDS
+from mailfilter.policy.decision import Action, Decision, Envelope, Fate
+
+ONE_AT_A_TIME = Reply.of("452 4.5.3 One recipient at a time; send the others separately")
+RESULTS = {2: "accepted", 4: "deferred", 5: "refused"}
+
+
+class Caller(NamedTuple):
+    peer: str
+    helo: str
+    protocol: str
+    """As `Received` names it: SMTP, ESMTP, ESMTPS or LMTP."""
+    client: dict[bytes, bytes]
+    """Where the mail came from, as XFORWARD attributes."""
+
+
+class Transaction:
+    """Whatever a method raises, its caller turns into a reply by `replies.for_error`."""
+
+    def __init__(self, services: Services, hop: Hop, caller: Caller) -> None:
+        self._services = services
+        self._config = services.config
+        self._caller = caller
+        self._delivery = hop.begin()
+        self._lmtp = caller.protocol == "LMTP"
+        self._mx = services.config.smtp.mode == "mx"
+        self._sender = b""
+        self.recipients: list[bytes] = []
+
+    async def mail(self, sender: MailPath) -> Reply:
+        if sender.declared_size() > self._config.limits.message_bytes:
+            raise LimitError("message_bytes")
+        self._sender = sender.address
+        return await _counted("mail", self._delivery.mail(sender, self._caller.client))
+
+    async def rcpt(self, recipient: MailPath) -> Reply:
+        if self._mx and not mx.is_ours(recipient.address, self._config.smtp):
+            return mx.RELAY_DENIED
+        if len(self.recipients) >= self._config.limits.recipients:
+            raise LimitError("recipients")
+        if self.recipients and not self._lmtp and self._config.smtp.next_hop.protocol == "lmtp":
+            return ONE_AT_A_TIME  # no single SMTP reply fits a mixed result
+        reply = await _counted("rcpt", self._delivery.rcpt(recipient))
+        if reply.ok:
+            self.recipients.append(recipient.address)
+        return reply
+
+    async def data(self, spool: Spool) -> list[Reply]:
+        """A reply for each recipient. Unless the client speaks LMTP, they are all the same."""
+        raw, caller = spool.view(), self._caller
+        if self._mx and mx.is_looping(raw, self._config.limits.header_bytes):
+            return [mx.LOOP] * len(self.recipients)
+        # Behind a queue, as every LMTP server is, a rejection would bounce to a forged sender.
+        may_reject = not self._lmtp and self._config.smtp.mode in ("before-queue", "mx")
+        envelope = Envelope(
+            "lmtp" if self._lmtp else "smtp",
+            caller.peer,
+            address_of(caller.client),
+            self._sender,
+            tuple(self.recipients),
+            Action.REJECT if may_reject else Action.QUARANTINE,
+            first_hop=self._mx,
+        )
+        decision = self._services.decide(raw, envelope)
+        try:
+            if decision.action is Action.DELIVER or decision.action is Action.TAG:
+                head, offset = self._services.stamp(raw, decision)
+                del raw  # the pages that the scan touched need not stay in memory meanwhile
+                answers = await self._relay(spool, self._trace(decision) + head, offset)
+                reply = min(answers)
+                fate = reply.fate
+            else:
+                fate, reply = await self._services.withhold(spool, decision, self._trace(decision))
+                answers = [reply] * len(self.recipients)
+        except Exception as error:
+            self._services.gate.finish(decision, Fate.DEFERRED, cause(error))
+            raise
+        self._services.gate.finish(decision, fate, str(reply))
+        return answers
+
+    def close(self) -> None:
+        self._delivery.close()
+
+    def _trace(self, decision: Decision) -> bytes:
+        if not self._mx:
+            return b""
+        caller = self._caller
+        return mx.received(caller.helo, caller.peer, caller.protocol, self._config.smtp.hostname, decision.id)
+
+    async def _relay(self, spool: Spool, head: bytes, offset: int) -> list[Reply]:
+        began = perf_counter()
+        try:
+            answers = await self._delivery.data(spool.chunks(head, offset))
+        except HopError:
+            NEXT_HOP_RESULTS.labels("data", "failed").inc()
+            raise
+        NEXT_HOP_SECONDS.observe(perf_counter() - began)
+        NEXT_HOP_RESULTS.labels("data", RESULTS[min(answers).code // 100]).inc()
+        return answers
+
+
+async def _counted(stage: str, step: Awaitable[Reply]) -> Reply:
+    try:
+        reply = await step
+    except HopError:
+        NEXT_HOP_RESULTS.labels(stage, "failed").inc()
+        raise
+    NEXT_HOP_RESULTS.labels(stage, RESULTS[reply.code // 100]).inc()
+    return reply

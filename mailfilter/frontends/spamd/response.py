@@ -1,0 +1,40 @@
+"""The answer to each spamd command that asks for a verdict."""
+
+from collections.abc import Iterator
+
+from mailfilter.api.verdict import Verdict
+from mailfilter.frontends.services import Services
+from mailfilter.frontends.spamd.request import Request, RequestError
+from mailfilter.frontends.spool import Spool
+from mailfilter.policy.decision import Action, Envelope, Fate
+from mailfilter.policy.stamp import REQUIRED_POINTS, points, summary
+
+OK = b"SPAMD/1.1 0 EX_OK\r\n"
+
+
+def respond(services: Services, request: Request, spool: Spool, peer: str) -> Iterator[bytes]:
+    """The response in pieces. Whatever is to be raised is raised before the first."""
+    raw, command, user = spool.view(), request.command, request.headers.get(b"user")
+    envelope = Envelope("spamd", peer, recipients=(user,) if user else (), strongest=Action.TAG)
+    edits = command in (b"PROCESS", b"HEADERS")
+    decision = services.decide(raw, envelope) if edits else services.gate.decide(raw, envelope)
+    if decision.action is Action.DEFER:
+        services.gate.finish(decision, Fate.DEFERRED, decision.reason)
+        raise RequestError("75 EX_TEMPFAIL: the message could not be scanned")
+    is_spam = decision.action is Action.TAG
+    body, offset = b"", len(raw)
+    if edits:
+        body, offset = services.stamp(raw, decision)
+        if command == b"HEADERS":  # with the blank line, after which the client puts its own body
+            body, offset = body + raw[offset : raw.find(b"\n", offset, offset + 2) + 1], len(raw)
+    elif command == b"SYMBOLS":
+        verdict = Verdict.UNSCANNED if decision.shadow else decision.verdict
+        body = f"MAILFILTER_{verdict.upper()}".encode()
+    elif command == b"REPORT" or (command == b"REPORT_IFSPAM" and is_spam):
+        body = f"mailfilter: {summary(decision)}\n".encode()
+    head = OK
+    if request.version >= b"1.3" and command != b"CHECK":  # Exim says 1.2, and defers if it gets a length
+        head += b"Content-length: %d\r\n" % (len(body) + len(raw) - offset)
+    head += f"Spam: {is_spam} ; {points(decision):.1f} / {REQUIRED_POINTS}\r\n\r\n".encode()
+    services.gate.finish(decision, Fate.PASSED)
+    return spool.chunks(head + body, offset)

@@ -1,0 +1,49 @@
+from contextlib import ExitStack, closing
+
+import pytest
+
+from mailfilter.frontends import connections
+from mailfilter.frontends.nexthop import link
+from tests.support.clients import Milter, Smtp
+from tests.support.frontends import Filter
+from tests.support.hops import Hop
+
+
+@pytest.fixture
+def cleanup(monkeypatch):
+    """Closes what it is given when the test ends, last first. Clocks tick faster meanwhile."""
+    monkeypatch.setattr(connections, "SWEEP_SECONDS", 0.01)
+    monkeypatch.setattr(link, "WATCH_SECONDS", 0.01)
+    with ExitStack() as stack:
+        yield lambda thing: stack.enter_context(closing(thing))
+
+
+@pytest.fixture
+def hop(cleanup):
+    return cleanup(Hop())
+
+
+@pytest.fixture
+def start(cleanup, hop, tmp_path):
+    """Starts the front ends, with config sections as keywords."""
+
+    def start(smtp=(), **sections):
+        return cleanup(Filter(tmp_path, smtp={"next_hop": hop.url, **dict(smtp)}, **sections))
+
+    return start
+
+
+@pytest.fixture
+def dial(cleanup):
+    return lambda running, **options: cleanup(Smtp(running.smtp, **options))
+
+
+@pytest.fixture
+def dial_milter(cleanup):
+    return lambda running, **options: cleanup(Milter(running.milter, **options))
+
+
+@pytest.fixture
+def client(start, dial):
+    """An SMTP client of a filter with the default config."""
+    return dial(start())
