@@ -1,4 +1,4 @@
-"""Prometheus metrics: `instruments` has the kinds, `exposition` sums them, the rest declare them by subject."""
+"""Prometheus metrics: a module per subject declares them, and `exposition` sums them across processes."""
 
 from mailfilter.metrics.instruments import SECONDS, Counter, Gauge, Histogram
 

@@ -46,8 +46,8 @@ class Series:
 class Instrument:
     """A metric named `mailfilter_<name>`.
 
-    Each keyword is a label with its closed set of values, and all their combinations start at zero. A label whose
-    values come from the config has an empty set: a series then starts when `labels` first names it.
+    Each keyword is a label with its closed set of values, and all their combinations start at zero. A label
+    whose values come from the config has an empty set: a series then starts when `labels` first names it.
     """
 
     buckets: Sequence[float] = ()

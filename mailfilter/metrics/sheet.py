@@ -45,4 +45,4 @@ class Sheet:
             start = end + ENTRY.size + lengths[0]
             key = msgspec.json.decode(self._memory[end + ENTRY.size : start], type=Key)
             end = start + lengths[1]
-            yield key, self._memory[start:end].cast("d").tolist()
+            yield key, list(self._memory[start:end].cast("d"))

@@ -1,0 +1,1 @@
+"""The daemon: a supervisor, the workers that serve mail, and the learner."""

@@ -1,0 +1,65 @@
+"""One reading of the config and plugins, and the processes that run on it."""
+
+import gc
+from collections.abc import Callable
+from typing import Any
+
+from mailfilter import frontends
+from mailfilter.config import Config
+from mailfilter.daemon import log, worker
+from mailfilter.daemon.blame import Blame
+from mailfilter.daemon.listeners import Listeners
+from mailfilter.daemon.pool import Pool
+from mailfilter.daemon.vitals import MODEL, Vitals
+from mailfilter.metrics.exposition import Sheets
+from mailfilter.registry import Registry
+
+PART_GRACE = 2.0
+"""Seconds past a part's own time limit after which its worker is killed."""
+LEARNER_PATIENCE = 3
+
+
+def prepare(load: Callable[[], Config]) -> tuple[Config, Registry]:
+    """Read and check everything that the postmaster writes. Raises ConfigError."""
+    config = load()
+    registry = Registry.load(config.plugins)
+    registry.check(config.ensemble)
+    frontends.check(config)
+    return config, registry
+
+
+class Generation:
+    def __init__(self, config: Config, registry: Registry, listeners: Listeners, sheets: Sheets) -> None:
+        self.config = config
+        self.sockets = listeners.open(config)
+        self._registry = registry
+        self._listeners = listeners
+        self._blame = Blame()  # a new one, since a reload may have mended the part
+        stuck, in_part = config.daemon.stuck_seconds, config.plugins.timeout + PART_GRACE
+        count = config.daemon.workers if frontends.addresses(config) else 0
+        self.workers = Pool("worker", count, self._work, sheets, max(stuck, in_part), in_part, self._blame)
+        self.learner = Pool("learner", 1, self._learn, sheets, LEARNER_PATIENCE * stuck)
+        gc.unfreeze()  # forking froze the generations before this one
+        gc.collect()
+
+    def _work(self, vitals: Vitals) -> None:
+        sockets = {name: listener for name, listener in self.sockets.items() if name != "metrics"}
+        self._listeners.close_all_but(sockets)
+        log.install(self.config.daemon.log_level)
+        worker.run(self.config, self._registry, sockets, vitals, self._blame)
+
+    def _learn(self, vitals: Vitals) -> None:
+        self._listeners.close_all_but({})
+        from mailfilter.learning import service  # brings in the store, which only this process needs
+
+        service.run(self.config, self._registry, vitals.beat)
+
+    def health(self) -> dict[str, Any]:
+        """The workers that answer now, the model that the slowest of them has, and the learner."""
+        workers = [child for child in self.workers.serving if child.silence < self.workers.part_seconds]
+        return {
+            "status": "ok" if (workers if self.workers.size else self.learner.serving) else "down",
+            "workers": [child.pid for child in workers],
+            "learner": next((child.pid for child in self.learner.serving), None),
+            "model": min((child.vitals.text(MODEL) for child in workers), default="") or None,
+        }

@@ -1,0 +1,48 @@
+"""What a child tells the supervisor through shared memory, which stays readable once it is stuck or dead."""
+
+import mmap
+import time
+
+TEXT_BYTES = 512
+HEAD_BYTES = 32 << 10
+
+BEAT, PART_STARTED, HEAD_LENGTH = range(3)
+"""Indexes of `Vitals.numbers`. Times are monotonic, and zero means never, or no part running."""
+PART, MODEL, FAILURE = (slice(i * TEXT_BYTES, (i + 1) * TEXT_BYTES) for i in range(3))
+"""Ranges of `Vitals.texts`."""
+
+
+def padded(text: str) -> bytes:
+    return text.encode(errors="replace")[:TEXT_BYTES].ljust(TEXT_BYTES, b"\0")
+
+
+class Vitals:
+    """The child writes and the supervisor reads."""
+
+    def __init__(self) -> None:
+        self.numbers = memoryview(mmap.mmap(-1, 3 * 8)).cast("d")
+        self.texts = mmap.mmap(-1, 3 * TEXT_BYTES)
+        self.head = mmap.mmap(-1, HEAD_BYTES)
+
+    def beat(self) -> None:
+        """Say that the child is ready, and that its loop turns."""
+        self.numbers[BEAT] = time.monotonic()
+
+    def note(self, where: slice, text: str) -> None:
+        self.texts[where] = padded(text)
+
+    def text(self, where: slice) -> str:
+        return self.texts[where].rstrip(b"\0").decode(errors="replace")
+
+    def note_message(self, head: bytes) -> None:
+        """Keep the first `HEAD_BYTES` of the message being scanned."""
+        self.head[: len(head)] = head
+        self.numbers[HEAD_LENGTH] = len(head)
+
+    @property
+    def message_head(self) -> bytes:
+        return self.head[: int(self.numbers[HEAD_LENGTH])]
+
+    @property
+    def running_part(self) -> str | None:
+        return self.text(PART) if self.numbers[PART_STARTED] else None

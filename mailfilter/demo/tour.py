@@ -1,0 +1,83 @@
+"""The steps of the demo."""
+
+import time
+from email.parser import BytesHeaderParser
+from pathlib import Path
+
+import click
+
+from mailfilter.demo import samples
+from mailfilter.demo.private import PrivateDaemon
+
+COLOURS = {"ham": "green", "unsure": "yellow", "spam": "red"}
+
+
+def run(folder: Path) -> None:
+    mail = samples.load()
+    daemon = PrivateDaemon(folder, config="[learning]\nquiet_seconds = 0.3\n")
+    for label in ("ham", "spam"):
+        daemon.drop(label, mail[label])
+    _step(1, "Start a daemon in a temporary folder")
+    with daemon:
+        _say(f"It takes SMTP on {daemon.addresses['smtp']} and delivers to a Maildir.")
+
+        _step(
+            2,
+            f"Teach it: {len(mail['ham'])} messages are in its ham/ folder, {len(mail['spam'])} in spam/",
+        )
+        _say("It finds them and trains by itself...")
+        _say(f"Model {daemon.wait_for(lambda: daemon.health()['model'], 'the first model')} is live.")
+
+        _step(3, "Send it mail that it has not seen")
+        _say(click.style(f"{'verdict':8}{'score':7}{'subject':34}each member's vote", dim=True))
+        miss, like = mail["campaign"]
+        for raw in (*mail["new_ham"], *mail["new_spam"]):
+            _show(daemon.deliver(raw))
+        missed = daemon.deliver(miss)
+        if _show(missed) != "spam":
+            _say("The last one is a scam that is worded like office mail, and it got through.")
+
+        _step(
+            4, "Drop that message into spam/, then send the scam's next message: another name, another link"
+        )
+        _correct(daemon, missed, like)
+
+    click.echo("\nThe daemon has stopped. The sample mail is model-written. To begin on your own mail:\n")
+    _say("mailfilter learn --ham PATH --spam PATH")
+    _say("mailfilter train")
+    _say("mailfilter serve --next-hop maildir:DIR")
+
+
+def _correct(daemon: PrivateDaemon, missed: bytes, like: bytes) -> None:
+    began = time.monotonic()
+    daemon.drop("spam", [missed])
+
+    def caught() -> bytes | None:
+        delivered = daemon.deliver(like)
+        return delivered if b"X-Spam-Flag: YES" in delivered else None
+
+    delivered = daemon.wait_for(caught, "the correction")
+    _show(delivered)
+    _say(f"Caught {time.monotonic() - began:.1f} s later: your correction overrules the vote. Its headers:\n")
+    for line in delivered.decode().splitlines():
+        if line.startswith(("X-Spam", "X-Mailfilter")):
+            _say(click.style(line, dim=True))
+
+
+def _show(delivered: bytes) -> str:
+    """Print a row for a delivered message from its own headers, and return its verdict."""
+    headers = BytesHeaderParser().parsebytes(delivered)
+    verdict, *pairs = (field.strip() for field in headers["X-Mailfilter"].split(";"))
+    fields = dict(pair.split("=", 1) for pair in pairs)
+    votes = "  ".join(fields["votes"].replace(":", " ").split(","))
+    label = click.style(f"{verdict:8}", fg=COLOURS.get(verdict), bold=True)
+    _say(f"{label}{float(fields['score']):<7.3f}{headers['Subject']:34}{votes}")
+    return str(verdict)
+
+
+def _step(number: int, title: str) -> None:
+    click.secho(f"\n{number}. {title}", bold=True)
+
+
+def _say(line: str) -> None:
+    click.echo(f"   {line}")

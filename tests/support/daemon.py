@@ -1,0 +1,76 @@
+"""A real `mailfilter serve` for tests. `PrivateDaemon` has the rest of its methods.
+
+with Daemon(tmp_path, "--spamd", ANY_PORT, config="[policy]\\nshadow = true") as daemon:
+    daemon.teach()
+    delivered = daemon.deliver(spam(1))
+"""
+
+import signal
+import subprocess
+
+import psutil
+from prometheus_client.parser import text_string_to_metric_families
+
+from mailfilter.demo.private import ANY_PORT, PrivateDaemon
+from mailfilter.ensemble import storage
+from mailfilter.ensemble.published import model_file
+from mailfilter.store.disk import make_folder, replacing
+from tests.support.mail import ham, spam
+
+__all__ = ["ANY_PORT", "Daemon", "running"]
+
+
+def running(process):
+    """Whether a psutil process is alive. An orphan that nobody has reaped is not."""
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+class Daemon(PrivateDaemon):
+    def run(self, *arguments, stdin=None):
+        """Run another command on the daemon's config and state."""
+        return subprocess.run(
+            self.command(*map(str, arguments)), input=stdin, capture_output=True, timeout=120
+        )
+
+    def restart(self):
+        """Start again on the same ports, once the daemon has ended."""
+        for name, address in self.addresses.items():
+            self.flags += ["--listen" if name == "smtp" else f"--{name}", address]
+        self.start()
+
+    def install(self, model):
+        """Publish a trained model as the learner would. A running daemon takes it up by itself."""
+        make_folder(model_file(self.state).parent)
+        with replacing(model_file(self.state)) as file:
+            file.write(storage.dumps(model))
+        return self
+
+    def teach(self, count=60):
+        """Fill the watched folders, and wait until every worker has a new model."""
+        before = self.health()["model"]
+        self.drop("ham", map(ham, range(count)))
+        self.drop("spam", map(spam, range(count)))
+        self.wait_for(lambda: self.health()["model"] not in (None, before), "a new model")
+
+    def reload(self):
+        """Send SIGHUP and return the log's answer: `reloaded` or `reload refused`."""
+        before = {event: len(self.events(event)) for event in ("reloaded", "reload refused")}
+        self.process.send_signal(signal.SIGHUP)
+        return self.wait_for(
+            lambda: [entry for event, count in before.items() for entry in self.events(event)[count:]],
+            "a reload",
+        )[0]
+
+    def samples(self):
+        families = text_string_to_metric_families(self.get("/metrics")[1])
+        return [sample for family in families for sample in family.samples]
+
+    def metric(self, name, **labels):
+        """The sum of the series of `mailfilter_<name>` that have these labels. There must be some."""
+        name = f"mailfilter_{name}"
+        values = [s.value for s in self.samples() if s.name == name and labels.items() <= s.labels.items()]
+        assert values, f"no series {name} {labels}"
+        return sum(values)
