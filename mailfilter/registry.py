@@ -1,5 +1,6 @@
 """Finding plugins, and building the parts that config names."""
 
+import contextlib
 import importlib.metadata
 import inspect
 import json
@@ -130,17 +131,20 @@ def _checked(factory: Factory, options: dict[str, Any]) -> dict[str, Any]:
         return options
     parameters = inspect.signature(factory).parameters
     open_ended = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+    checked = dict(options)
     for key, value in options.items():
-        if key not in parameters:
-            if open_ended:
-                continue
-            raise ConfigError(f"no option is named {key!r}; there are: {', '.join(parameters) or 'none'}")
-        if (kind := parameters[key].annotation) in (bool, int, float, str):
+        if key in parameters:
+            kind = parameters[key].annotation
             try:
-                msgspec.convert(value, kind)
+                # A plugin may declare no type, or one that config cannot express.
+                if kind is not inspect.Parameter.empty and not isinstance(kind, str):
+                    with contextlib.suppress(TypeError):
+                        checked[key] = msgspec.convert(value, kind)
             except msgspec.ValidationError as error:
                 raise ConfigError(f"option {key}: {error}") from error
-    return options
+        elif not open_ended:
+            raise ConfigError(f"no option is named {key!r}; there are: {', '.join(parameters) or 'none'}")
+    return checked
 
 
 def _plugins(folder: Path | None) -> Iterator[tuple[str, Callable[[], object]]]:

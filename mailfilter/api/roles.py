@@ -12,7 +12,8 @@ class Extractor(Protocol):
     """Turns a message into features, always the same ones.
 
     One that returns ids also has `names(message) -> Sequence[str]`: a readable name for each id, in the
-    same order.
+    same order. If those are fragments, `wholes(message)` can name in the same way the word that each is a
+    piece of, and `explain` then adds up by word.
     """
 
     def __call__(self, message: Message, /) -> Features: ...

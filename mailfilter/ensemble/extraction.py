@@ -46,14 +46,15 @@ def _numbers(features: Mapping[str, float]) -> Found:
     return ids[values != 0], values[values != 0]
 
 
-def names(extractor: Any, message: Message) -> dict[int, str]:
-    """The readable name of each id that the extractor finds in this message."""
+def names(extractor: Any, message: Message, *, whole: bool = False) -> dict[int, str]:
+    """The readable name of each id that the extractor finds here, or of the `whole` that it is a piece of."""
     features = extractor(message)
     if not isinstance(features, np.ndarray):
         tokens = list(features)
         return dict(zip(token_ids(tokens).tolist(), tokens, strict=True))
     ids = features.tolist()
-    readable = extractor.names(message) if hasattr(extractor, "names") else [f"#{each:08x}" for each in ids]
+    naming = (whole and getattr(extractor, "wholes", None)) or getattr(extractor, "names", None)
+    readable = naming(message) if naming else [f"#{each:08x}" for each in ids]
     return dict(zip(ids, readable, strict=True))
 
 

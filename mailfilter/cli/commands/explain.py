@@ -1,0 +1,54 @@
+"""`mailfilter explain`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from mailfilter.cli.options import Settings, json_option, with_settings
+from mailfilter.cli.scanning import Scanner, figure
+from mailfilter.cli.terminal import printable
+from mailfilter.ensemble.explaining import explain
+
+
+@click.command("explain")
+@click.argument("path", type=Path)
+@click.option("--top", type=click.IntRange(1), default=10, show_default=True, help="Features per member.")
+@json_option
+@with_settings
+def command(settings: Settings, path: Path, top: int, as_json: bool) -> None:
+    """Show each member's vote on a message, and the features behind it."""
+    scanner = Scanner(settings.load())
+    model = scanner.live.model
+    for name, message, result in scanner.scan([path]):
+        explanations = explain(model, message, scanner.call) if model else {}
+        report = scanner.summary(name, result) | {
+            "subject": message.subject,
+            "model": result.model,
+            "threshold": scanner.threshold or (model and model.threshold),
+            "correction": result.correction,
+            "failures": result.failures,
+            "members": {
+                member: {"features": dict(each.features[:top]), "reasons": each.reasons}
+                for member, each in explanations.items()
+            },
+        }
+        click.echo(json.dumps(report) if as_json else "\n".join(map(printable, _lines(report))))
+
+
+def _lines(report: dict[str, Any]) -> list[str]:
+    lines = [
+        f"{report['path']}: {report['subject']}",
+        f"{report['verdict']}, score {figure(report['score'])} (spam from {figure(report['threshold'])})",
+    ]
+    if report["correction"]:
+        lines.append(f"A near-copy was labelled {report['correction']}, which overrules the vote.")
+    lines += [f"{part} failed: {cause}" for part, cause in report["failures"].items()]
+    for name, member in report["members"].items():
+        vote = report["votes"][name]
+        lines += ["", f"{name} abstains" if vote is None else f"{name} votes {figure(vote)}"]
+        lines += [f"  {reason}" for reason in member["reasons"]]
+        for feature, effect in member["features"].items():
+            lines.append(f"  {effect:+7.3f} {'spam' if effect > 0 else 'ham ':4}  {feature}")
+    return [*lines, ""]

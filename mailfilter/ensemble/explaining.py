@@ -1,0 +1,85 @@
+"""Why each member voted as it did."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from mailfilter.api.features import Floats
+from mailfilter.api.message import Message
+from mailfilter.ensemble.calls import Call, direct
+from mailfilter.ensemble.extraction import Found, names
+from mailfilter.ensemble.member import Indexes, Linear, Member, MessageMember
+from mailfilter.ensemble.model import Model
+
+_PROBED_FEATURES = 200
+
+
+@dataclass(frozen=True)
+class Explanation:
+    features: list[tuple[str, float]]
+    """Readable features, strongest first, each with the log-odds of spam that it adds."""
+    reasons: list[str]
+    """The classifier's own words, if it has any."""
+
+
+def explain(model: Model, message: Message, call: Call = direct) -> dict[str, Explanation]:
+    """An explanation for each member that did not fail."""
+    found = model.extract(message, call, {})
+    failed = model.score(message, call).failed_members
+    working = {label: model.extractors[label] for label in found}
+    explanations = {}
+    for name, member in model.members.items():
+        if name in failed:
+            continue
+        if isinstance(member, MessageMember):
+            reasons = getattr(member.classifier, "reasons", None)
+            words = reasons(message, member.features(message, working)) if reasons else []
+            explanations[name] = Explanation([], words)
+        else:
+            explanations[name] = _weighed(model, member, message, found)
+    return explanations
+
+
+def _weighed(model: Model, member: Member, message: Message, found: Mapping[str, Found]) -> Explanation:
+    columns, values = member.columns.row(found)
+    readable = _column_names(model, member, message, found, whole=True)
+    totals: Counter[str] = Counter()
+    for column, effect in zip(columns.tolist(), _effects(member, columns, values).tolist(), strict=True):
+        totals[readable[column]] += effect * member.slope
+    features = sorted(
+        ((name, total) for name, total in totals.items() if total), key=lambda pair: -abs(pair[1])
+    )
+    if not hasattr(member.classifier, "reasons"):
+        return Explanation(features, [])
+    exact = _column_names(model, member, message, found, whole=False)
+    return Explanation(features, member.classifier.reasons(member.columns.matrix(columns, values), exact))
+
+
+def _column_names(
+    model: Model, member: Member, message: Message, found: Mapping[str, Found], *, whole: bool
+) -> list[str]:
+    """A name per column. Only features that are in the message have a readable one."""
+    readable = []
+    for label, ids in member.columns.ids.items():
+        known = names(model.extractors[label], message, whole=whole) if label in found else {}
+        prefix = label.partition("(")[0]
+        readable += [
+            f"{prefix}:{known[each]}" if each in known else f"{prefix}:#{each:08x}" for each in ids.tolist()
+        ]
+    return readable
+
+
+def _effects(member: Member, columns: Indexes, values: Floats) -> Floats:
+    """Exact for a linear member; for another, how far the margin falls when the feature is taken away."""
+    if isinstance(member.classifier, Linear):
+        return values * member.classifier.weights[columns]
+    from scipy.sparse import vstack
+
+    probed = np.argsort(-np.abs(values), kind="stable")[:_PROBED_FEATURES]
+    rows = [member.columns.matrix(np.delete(columns, each), np.delete(values, each)) for each in probed]
+    margins = member.margins(vstack([member.columns.matrix(columns, values), *rows], format="csr"))
+    effects = np.zeros(len(columns))
+    effects[probed] = margins[0] - margins[1:]
+    return effects
