@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 from mmap import mmap
-from typing import Literal
 
 from mailfilter.config import Config
 from mailfilter.frontends import replies
@@ -14,9 +13,9 @@ from mailfilter.policy.fields import header_too_large
 from mailfilter.policy.gate import Gate
 from mailfilter.policy.quarantine import Quarantine
 from mailfilter.policy.stamp import stamp
+from mailfilter.store.lesson import Label
 
-Label = Literal["ham", "spam", "forget"]
-Submit = Callable[[bytes, Label, str], object]
+Submit = Callable[[bytes | mmap, Label, str], object]
 """Records a message's label and its source. It may block."""
 
 

@@ -25,6 +25,13 @@ class Held:
     rejected: bool
     path: Path
 
+    def read(self) -> tuple[bytes, list[bytes], bytes]:
+        """The sender, the recipients and the message."""
+        try:
+            return maildir.split_envelope(self.path.read_bytes())
+        except ValueError as error:
+            raise MailfilterError(f"{self.path} is damaged: {error}") from error
+
 
 class Quarantine:
     def __init__(self, config: Config) -> None:

@@ -87,10 +87,20 @@ def stamp(raw: bytes | mmap, decision: Decision, tag: str, limit: int) -> tuple[
         line = b"Subject:" + subject + _line_end(raw)
         head, found = SUBJECT.subn(lambda _: line, head, count=1)
         head = head if found else _prepend(line, head, raw)
-    return rewrite(head, raw, stale_names(decision), new_fields(decision)), end
+    return _rewrite(head, raw, stale_names(decision), new_fields(decision)), end
 
 
-def rewrite(head: bytes, raw: bytes | mmap, stale: tuple[str, ...], fields: list[tuple[str, str]]) -> bytes:
+def as_released(raw: bytes, message_id: str) -> bytes:
+    """A held message with the verdict of the person who released it."""
+    end = header_end(raw, len(raw))
+    fields = [
+        ("X-Spam-Status", f"No, score=0.0 required={REQUIRED_POINTS}"),
+        ("X-Mailfilter", f"{Verdict.HAM}; id={message_id}; reason=released"),
+    ]
+    return _rewrite(raw[:end], raw, VERDICT_HEADERS, fields) + raw[end:]
+
+
+def _rewrite(head: bytes, raw: bytes | mmap, stale: tuple[str, ...], fields: list[tuple[str, str]]) -> bytes:
     """`head`, the header section of `raw`, with `fields` in place of those named `stale`."""
     if stale_fields(head, stale):
         head = FIELDS[stale].sub(b"", head)

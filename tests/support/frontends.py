@@ -67,9 +67,12 @@ class Filter:
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
         gate = Gate(self.config, scan, self.outcomes.append)
-        started = frontends.start(self.config, sockets, gate, lambda *lesson: self.lessons.append(lesson))
+        started = frontends.start(self.config, sockets, gate, self._learn)
         self._running = asyncio.run_coroutine_threadsafe(started, self._loop).result()
         self._drained = None
+
+    def _learn(self, raw, label, source):
+        self.lessons.append((bytes(raw), label, source))
 
     def drain(self):
         self._drained = self._drained or asyncio.run_coroutine_threadsafe(self._running.drain(), self._loop)

@@ -1,5 +1,6 @@
 """A private Postfix on loopback, set up by the shipped snippets. It can reach nothing but its next hop."""
 
+import os
 import shutil
 import subprocess
 
@@ -69,6 +70,7 @@ class Postfix(Server):
         (folder / "etc").mkdir()
         for name, text in files.items():
             (folder / "etc" / name).write_text(text)
+            os.utime(folder / "etc" / name, (0, 0))  # or Postfix waits for the editing to end
         (folder / "queue/pid").mkdir(parents=True)
         for path in (folder / "data", *(folder / "queue" / name for name in QUEUES.split())):
             path.mkdir()

@@ -5,6 +5,7 @@ from email.utils import formatdate
 from mmap import mmap
 
 from mailfilter.config.serving import SmtpConfig
+from mailfilter.frontends.paths import MailPath
 from mailfilter.frontends.replies import Reply
 from mailfilter.frontends.smtp.client import plain_name
 from mailfilter.policy.fields import field_pattern, header_end
@@ -15,10 +16,13 @@ RELAY_DENIED = Reply.of("554 5.7.1 Relay access denied")
 LOOP = Reply.of("554 5.4.6 Too many hops: the message is looping")
 # The next hop may trust us, and would then route `a%elsewhere@here` and its like to elsewhere.
 ROUTING = re.compile(rb"[@%!]")
+PARAMETERS = re.compile(rb"(?:[ \t]+[A-Za-z0-9-]+(?:=\S+)?)*")
 
 
-def is_ours(recipient: bytes, config: SmtpConfig) -> bool:
-    local, at, domain = recipient.lower().removesuffix(b".").rpartition(b"@")
+def is_ours(recipient: MailPath, config: SmtpConfig) -> bool:
+    if not PARAMETERS.fullmatch(recipient.parameters):  # a lenient next hop might find an address in them
+        return False
+    local, at, domain = recipient.address.lower().removesuffix(b".").rpartition(b"@")
     if not at:
         return domain == b"postmaster"  # RFC 5321, 4.1.1.3
     ours = (name.lower().encode() for name in config.domains)

@@ -49,7 +49,7 @@ class Transaction:
         return await _counted("mail", self._delivery.mail(sender, self._caller.client))
 
     async def rcpt(self, recipient: MailPath) -> Reply:
-        if self._mx and not mx.is_ours(recipient.address, self._config.smtp):
+        if self._mx and not mx.is_ours(recipient, self._config.smtp):
             return mx.RELAY_DENIED
         if len(self.recipients) >= self._config.limits.recipients:
             raise LimitError("recipients")

@@ -5,8 +5,8 @@ import re
 import zlib
 from typing import NamedTuple, Self
 
-from mailfilter.frontends.services import Label
 from mailfilter.frontends.spool import CHUNK_BYTES, Spool
+from mailfilter.store.lesson import Label
 
 LONGEST_HEAD = 8192
 HEAD_END = re.compile(rb"\n\r?\n")

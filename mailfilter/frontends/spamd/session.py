@@ -14,11 +14,12 @@ from mailfilter.policy.decision import readable
 
 
 def status_for(error: Exception) -> bytes:
+    """One line and no more: spamc would take a blank line after it for the end of a good response."""
     if isinstance(error, RequestError):
-        return b"SPAMD/1.1 %s\r\n\r\n" % str(error).encode()
+        return b"SPAMD/1.1 %s\r\n" % str(error).encode()
     reply = replies.for_error(error)
     code = b"75 EX_TEMPFAIL" if reply.code < 500 else b"65 EX_DATAERR"
-    return b"SPAMD/1.1 %s: %s\r\n" % (code, reply.wire.split(None, 2)[2])
+    return b"SPAMD/1.1 %s: %s" % (code, reply.wire.split(None, 2)[2])
 
 
 class SpamdSession(Conversation):
@@ -34,9 +35,7 @@ class SpamdSession(Conversation):
         self._paused = False
 
     def refuse(self, error: LimitError) -> None:
-        self.send(
-            b"SPAMD/1.1 %s\r\n\r\n" % (b"77 EX_NOPERM" if error.limit == "peers" else b"75 EX_TEMPFAIL")
-        )
+        self.send(b"SPAMD/1.1 %s\r\n" % (b"77 EX_NOPERM" if error.limit == "peers" else b"75 EX_TEMPFAIL"))
         self.hang_up()
 
     def receive(self, data: bytes) -> None:
@@ -118,7 +117,7 @@ class SpamdSession(Conversation):
         label, confirmation = request.lesson()
         user = readable(request.headers.get(b"user", b"")).lower()
         source = f"user:{user}" if "@" in user else "spamd"
-        await asyncio.to_thread(self.services.submit, self.spool.view()[:], label, source)
+        await asyncio.to_thread(self.services.submit, self.spool.view(), label, source)
         return OK + confirmation + b"\r\n\r\n"
 
     def _respond(self, response: Iterator[bytes]) -> None:
