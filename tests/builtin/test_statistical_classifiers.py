@@ -71,12 +71,15 @@ def test_graham_fisher_combining(fit):
 @pytest.mark.parametrize(
     ("votes", "expected"), [("plain", 1 / 3), ("inverse-square", 1 / (1 + 1 / 4 + 1 / 16))]
 )
-@pytest.mark.parametrize(("width", "algorithm"), [(1, "kd_tree"), (40, "brute")])
-def test_knn_votes(fit, votes, expected, width, algorithm):
-    points = np.pad([[1], [2], [4], [9]], ((0, 0), (0, width - 1)))
-    knn = fit("knn", points, [1, 0, 0, 1], k=3, votes=votes)
-    assert knn.predict_proba(rows([[0] * width]))[0, 1] == pytest.approx(expected)
-    assert knn.index.algorithm == algorithm
+def test_knn_votes_through_a_tree_when_features_are_few(fit, votes, expected):
+    knn = fit("knn", [[1], [2], [4], [9]], [1, 0, 0, 1], k=3, votes=votes)
+    assert knn.decision_function(rows([[0]])) == pytest.approx(expected - 0.5)
+    assert knn.index.algorithm == "kd_tree"
+
+
+def test_an_empty_example_is_not_the_nearest_among_many_features(fit):
+    knn = fit("knn", [[0] * 40, [1] * 40], [0, 1], k=1)
+    assert knn.decision_function(rows([[1] * 4 + [0] * 36])) == 0.5
 
 
 def test_knn_bounds_its_examples_and_can_take_their_root_as_k(fit):

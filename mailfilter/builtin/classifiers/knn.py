@@ -18,7 +18,11 @@ WORKING_MEGABYTES = 64
 
 @dataclass(kw_only=True)
 class Neighbours:
-    """A vote of the k nearest examples. Keeps only the newest `max_examples` (5,000)."""
+    """A vote of the k nearest examples. Keeps only the newest `max_examples` (5,000).
+
+    Distance is Euclidean over up to 16 features. Over more it is the cosine distance, since otherwise a
+    nearly empty message would be everybody's neighbour.
+    """
 
     k: Annotated[int, Meta(ge=1)] | Literal["sqrt"] = 10
     votes: Literal["plain", "inverse-square"] = "plain"
@@ -30,16 +34,16 @@ class Neighbours:
         rows = newest(labels, self.max_examples)
         self.labels = labels[rows]
         k = math.isqrt(len(rows)) if self.k == "sqrt" else min(self.k, len(rows))
-        algorithm = "kd_tree" if matrix.shape[1] <= TREE_FEATURES else "brute"
-        self.index = NearestNeighbors(n_neighbors=k, algorithm=algorithm)
+        algorithm, metric = ("kd_tree", "l2") if matrix.shape[1] <= TREE_FEATURES else ("brute", "cosine")
+        self.index = NearestNeighbors(n_neighbors=k, algorithm=algorithm, metric=metric)
         self.index.fit(self._points(matrix[rows]))
         return self
 
-    def predict_proba(self, matrix: Matrix) -> Floats:
+    def decision_function(self, matrix: Matrix) -> Floats:
+        """The share of the vote for spam, less one half."""
         distances, labels = self._nearest(matrix)
         say = np.ones_like(distances) if self.votes == "plain" else 1 / np.maximum(distances, 1e-6) ** 2
-        spam = np.average(labels, axis=1, weights=say)
-        return np.column_stack([1 - spam, spam])
+        return np.asarray(np.average(labels, axis=1, weights=say) - 0.5)
 
     def reasons(self, row: Matrix, names: Sequence[str]) -> list[str]:
         (distances,), (labels,) = self._nearest(row)

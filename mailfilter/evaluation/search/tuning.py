@@ -1,0 +1,84 @@
+"""Running searches one after another, each from the best ensemble so far."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mailfilter.api.errors import ConfigError
+from mailfilter.config.ensemble import EnsembleConfig
+from mailfilter.evaluation.search import annealing, ensembles, extractors, grid, stop_words
+from mailfilter.evaluation.search.candidates import candidates
+from mailfilter.evaluation.search.lab import Finding, Lab, Tried, Votes, trials_table
+from mailfilter.registry import split
+from mailfilter.training.fit import combine
+
+
+@dataclass(frozen=True)
+class Plan:
+    searches: Sequence[str]
+    member: str | None
+    """The member that the parameter and extractor searches work on."""
+    keep: float
+    grid: grid.Grid
+    steps: int
+
+
+def tune(lab: Lab, configured: EnsembleConfig, plan: Plan) -> Finding:
+    """A proposal is taken up unless its whole vote does worse in validation than the one before it."""
+    best = EnsembleConfig(configured.all_members(), combiner=configured.combiner)
+    _member(best, plan.member)  # a wrong name fails before the long work
+    tables, facts, taken = [], dict[str, Any](), "as configured"
+    outcomes = {taken: _whole_vote(lab, best)}
+    for name in plan.searches:
+        finding = _search(name, lab, best, plan)
+        tables += finding.tables
+        facts[name] = finding.facts
+        title = f"from the {name} search"
+        outcomes[title] = _whole_vote(lab, finding.proposal)
+        if (
+            finding.proposal != best
+            and outcomes[title].validation.loss[0] <= outcomes[taken].validation.loss[0]
+        ):
+            best, taken = finding.proposal, title
+    note = f"On the first split. Best in validation: the ensemble {taken}."
+    table, facts["outcomes"] = trials_table("The whole vote", outcomes, note)
+    return Finding(best, [*tables, table], facts | {"taken": taken})
+
+
+def _search(name: str, lab: Lab, ensemble: EnsembleConfig, plan: Plan) -> Finding:
+    if name == "ensemble":
+        return ensembles.search(lab, candidates(plan.keep))
+    if name == "stop-words":
+        return stop_words.search(lab, ensemble, plan.keep)
+    member = _member(ensemble, plan.member)
+    if name == "grid":
+        return grid.search(lab, ensemble, member, plan.grid)
+    if name == "anneal":
+        return annealing.search(lab, ensemble, member, plan.steps)
+    return extractors.search(lab, ensemble, member)
+
+
+def _member(ensemble: EnsembleConfig, name: str | None) -> str:
+    """The named member, or else the first SVM, or else the first."""
+    if name is None:
+        return min(ensemble.members, key=lambda each: split(ensemble.members[each].classifier)[0] != "svm")
+    if name not in ensemble.members:
+        raise ConfigError(f"no member is named {name!r}; there are: {', '.join(ensemble.members)}")
+    return name
+
+
+def _whole_vote(lab: Lab, ensemble: EnsembleConfig) -> Tried:
+    members = lab.try_out("Validating the whole vote", list(ensemble.members.values()))[0]
+    combiner = lab.registry.build("combiner", ensemble.combiner)
+    learned, judged = members[0].validation.labels, members[0].test.labels
+    validation = np.column_stack([each.validation.probabilities for each in members])
+    test = np.column_stack([each.test.probabilities for each in members])
+    if hasattr(combiner, "fit"):
+        combiner.fit(validation, learned.astype(int))
+    return Tried(
+        Votes(learned, combine(combiner, validation)),
+        Votes(judged, combine(combiner, test)),
+        np.empty(0, int),
+    )

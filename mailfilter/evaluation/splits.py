@@ -1,0 +1,38 @@
+"""Ways to divide examples into those that are learned and those that are judged."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from mailfilter.evaluation.corpus import Example, oldest_first
+
+
+@dataclass(frozen=True)
+class Split:
+    learn: list[Example]
+    judge: list[Example]
+
+
+def separate(learn: Sequence[Example], judge: Sequence[Example]) -> Split:
+    """As in the store, a message is learned once and its latest label wins. One that is judged is not."""
+    judged = {example.identity for example in judge}
+    kept = {example.identity: example for example in oldest_first(learn) if example.identity not in judged}
+    return Split(oldest_first(list(kept.values())), list(judge))
+
+
+def folds(examples: Sequence[Example], count: int) -> list[Split]:
+    """Example i is judged in fold i mod `count`, which keeps each class's share in every fold."""
+    return [
+        separate([each for i, each in enumerate(examples) if i % count != fold], examples[fold::count])
+        for fold in range(min(count, len(examples)))
+    ]
+
+
+def later(examples: Sequence[Example], share: float) -> Split:
+    """Learn the earliest `share` of each class, and judge the rest."""
+    learn, judge = [], []
+    for label in False, True:
+        ordered = oldest_first([example for example in examples if example.spam is label])
+        cut = int(len(ordered) * share)
+        learn += ordered[:cut]
+        judge += ordered[cut:]
+    return separate(learn, judge)

@@ -1,0 +1,109 @@
+"""Learning and judging with the daemon's own pipeline, in memory."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import msgspec
+
+from mailfilter.api.errors import TooFewExamplesError
+from mailfilter.api.message import Message
+from mailfilter.api.verdict import Verdict
+from mailfilter.config import Config
+from mailfilter.ensemble.calls import Deadline
+from mailfilter.ensemble.corrections import Correction, Corrections
+from mailfilter.ensemble.model import Model
+from mailfilter.ensemble.result import Result
+from mailfilter.ensemble.sketch import Sketch
+from mailfilter.evaluation.corpus import Example, oldest_first
+from mailfilter.evaluation.parallel import Cores
+from mailfilter.evaluation.splits import Split, separate
+from mailfilter.registry import Registry
+from mailfilter.training import MIN_EXAMPLES
+from mailfilter.training.fit import train
+
+GROWTH = 1.1
+"""A replay retrains whenever the examples have grown by this factor, so its cost stays linear."""
+
+
+@dataclass(frozen=True)
+class Judgement:
+    example: Example
+    result: Result
+    baseline: bool
+    """Whether spam was the more frequent class among the examples learned."""
+
+
+@dataclass(frozen=True)
+class Bench:
+    config: Config
+    registry: Registry
+    cores: Cores
+
+    def judge(self, splits: Sequence[Split], stage: str = "Learning and judging") -> list[list[Judgement]]:
+        """A model per split, and its result on each message that the split holds out."""
+        for split in splits:
+            require_enough(split)
+        return _pair(splits, self.cores.map(stage, self._results, splits))
+
+    def replay(self, examples: Sequence[Example]) -> list[Judgement]:
+        """Judge each message in order of arrival, then learn it. Mail before any model is left out."""
+        ordered = oldest_first(examples)
+        start = _first_model(ordered)
+        splits: list[Split] = []
+        while start < len(ordered):
+            end = math.ceil(start * GROWTH)
+            stored = separate(ordered[:start], []).learn
+            splits.append(Split(stored if enough(stored) else splits[-1].learn, ordered[start:end]))
+            start = end
+        results = self.cores.map("Replaying", self._corrected_results, splits[::-1])[::-1]  # longest first
+        return [judgement for stretch in _pair(splits, results) for judgement in stretch]
+
+    def train(self, examples: Sequence[Example]) -> Model:
+        return train([(each.raw, each.spam) for each in examples], self.config.ensemble, self.registry).model
+
+    def _results(self, split: Split) -> list[Result]:
+        model, call = self.train(split.learn), Deadline(self.config.plugins.timeout)
+        return [model.score(Message(example.raw), call) for example in split.judge]
+
+    def _corrected_results(self, split: Split) -> list[Result]:
+        """Until the next retraining, each mistake is corrected for its near-copies."""
+        corrections, results = Corrections(), []
+        for example, result in zip(split.judge, self._results(split), strict=True):
+            message, truth = Message(example.raw), Verdict.SPAM if example.spam else Verdict.HAM
+            results.append(msgspec.structs.replace(result, correction=corrections.label(message, (), 1)))
+            if (result.verdict(self.config.policy.spam) is Verdict.SPAM) != example.spam:
+                corrections = Corrections([*corrections.entries, Correction(truth, None, Sketch.of(message))])
+        return results
+
+
+def enough(examples: Sequence[Example]) -> bool:
+    return MIN_EXAMPLES <= sum(example.spam for example in examples) <= len(examples) - MIN_EXAMPLES
+
+
+def require_enough(split: Split) -> None:
+    if not enough(split.learn):
+        spam = sum(example.spam for example in split.learn)
+        raise TooFewExamplesError(
+            f"training needs {MIN_EXAMPLES} ham and {MIN_EXAMPLES} spam; without the messages to be judged "
+            f"and their copies, there are {len(split.learn) - spam} and {spam}"
+        )
+
+
+def _first_model(ordered: Sequence[Example]) -> int:
+    """How many messages arrive before there are enough to train on."""
+    seen: dict[bool, set[str]] = {False: set(), True: set()}
+    for count, example in enumerate(ordered[:-1], 1):
+        seen[example.spam].add(example.identity)
+        seen[not example.spam].discard(example.identity)
+        if min(map(len, seen.values())) >= MIN_EXAMPLES:
+            return count
+    raise TooFewExamplesError(f"a replay needs mail that comes after {MIN_EXAMPLES} ham and as many spam")
+
+
+def _pair(splits: Sequence[Split], results: Sequence[Sequence[Result]]) -> list[list[Judgement]]:
+    paired = []
+    for split, own in zip(splits, results, strict=True):
+        baseline = 2 * sum(example.spam for example in split.learn) > len(split.learn)
+        paired.append([Judgement(*pair, baseline) for pair in zip(split.judge, own, strict=True)])
+    return paired
