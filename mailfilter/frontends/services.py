@@ -34,19 +34,17 @@ class Services:
             raise LimitError("header_bytes")
         return self.gate.decide(raw, envelope)
 
-    def stamp(self, raw: bytes | mmap, decision: Decision) -> tuple[bytes, int]:
+    def stamp(self, raw: bytes | mmap, decision: Decision, trace: str = "") -> tuple[bytes, int]:
         passed_on = decision.action is Action.TAG
         tag = self.config.policy.subject_tag if passed_on else ""
-        return stamp(raw, decision, tag, self.config.limits.header_bytes)
+        return stamp(raw, decision, tag, self.config.limits.header_bytes, trace)
 
-    async def withhold(
-        self, spool: Spool, decision: Decision, trace: bytes = b""
-    ) -> tuple[Fate, replies.Reply]:
+    async def withhold(self, spool: Spool, decision: Decision, trace: str = "") -> tuple[Fate, replies.Reply]:
         """Carry out an action other than `deliver` and `tag`."""
         if decision.action is Action.DEFER:
             return Fate.DEFERRED, replies.UNSCANNED
-        head, offset = self.stamp(spool.view(), decision)
-        await asyncio.to_thread(self.quarantine.keep, decision, spool.chunks(trace + head, offset))
+        head, offset = self.stamp(spool.view(), decision, trace)
+        await asyncio.to_thread(self.quarantine.keep, decision, spool.chunks(head, offset))
         if decision.action is Action.REJECT:
             return Fate.REJECTED, replies.rejection(decision)
         return Fate.HELD, replies.Reply.of(f"250 2.0.0 Ok: id={decision.id}")

@@ -11,7 +11,7 @@ from mailfilter.config.serving import MEGABYTE
 from mailfilter.frontends.connections import LimitError
 from mailfilter.metrics.mail import SPOOL_BYTES
 
-CHUNK_BYTES = 256 << 10
+CHUNK_BYTES = 64 << 10
 MEMORY_PER_MESSAGE = MEGABYTE
 MEMORY_PER_WORKER = 16 * MEGABYTE
 

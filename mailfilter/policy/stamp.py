@@ -79,15 +79,19 @@ def tagged_subject(head: bytes, decision: Decision, tag: str) -> bytes | None:
     return b" %s %s" % (tag.encode(), field["value"].strip()) if field else b" " + tag.encode()
 
 
-def stamp(raw: bytes | mmap, decision: Decision, tag: str, limit: int) -> tuple[bytes, int]:
-    """The message's new beginning, and the offset in `raw` from which the rest follows unchanged."""
+def stamp(raw: bytes | mmap, decision: Decision, tag: str, limit: int, trace: str = "") -> tuple[bytes, int]:
+    """The message's new beginning, and the offset in `raw` from which the rest follows unchanged.
+
+    `trace` is the value of a `Received` header to go on top.
+    """
     end = header_end(raw, limit)
     head = raw[:end]
     if (subject := tagged_subject(head, decision, tag)) is not None:
         line = b"Subject:" + subject + _line_end(raw)
         head, found = SUBJECT.subn(lambda _: line, head, count=1)
         head = head if found else _prepend(line, head, raw)
-    return _rewrite(head, raw, stale_names(decision), new_fields(decision)), end
+    fields = [("Received", trace), *new_fields(decision)] if trace else new_fields(decision)
+    return _rewrite(head, raw, stale_names(decision), fields), end
 
 
 def as_released(raw: bytes, message_id: str) -> bytes:

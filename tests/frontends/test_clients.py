@@ -55,7 +55,8 @@ def test_the_mx_relays_for_its_domains_only(start, dial, hop, peers):
     ours = [b"<b@example.com>", b"<B@EXAMPLE.COM.>", b"<Postmaster>"]
     others = b"""b@example.net b@sub.example.com b@example.com.example.net b@[127.0.0.1] b
         b%example.net@example.com example.net!b@example.com "b@example.net"@example.com
-        b@example.net@example.com @example.com:b@example.net b@example.net(@example.com b@example.net,c@example.com"""
+        b@example.net@example.com @example.com:b@example.net b@example.net(@example.com
+        b@example.net,c@example.com"""
     paths = [b"<%s>" % address for address in others.split()]
     paths += [
         b"<b@example.com> <c@example.net>",
@@ -90,6 +91,11 @@ def test_the_mx_falls_back_on_xforward_but_defers_if_xclient_is_refused(start, d
     other = cleanup(Hop(extensions=["XCLIENT ADDR"]))
     other.answers["XCLIENT"] = "550 not you"
     assert dial(start(MX | {"next_hop": other.url})).send(mail()).startswith(b"451")
+
+
+def test_an_mbox_line_stays_first_so_that_it_cannot_end_the_header_early(start, dial, hop):
+    dial(start(MX)).send(b"From sender\r\n" + mail(SPAM))
+    assert hop.messages[0].content.startswith(b"From sender\r\nReceived: ")
 
 
 def test_the_mx_stops_a_loop(start, dial):

@@ -65,6 +65,16 @@ def test_a_refusal_of_our_session_or_a_reply_out_of_turn_defers(client, hop, ans
     assert client.send(mail()).startswith(b"451")
 
 
+def test_a_next_hop_that_stops_reading_defers_but_one_that_says_too_large_is_believed(start, dial, hop):
+    client = dial(start(limits={"next_hop_seconds": 0.4}))
+    large = mail(body=b"x" * 30_000_000 + b"\r\n")
+    hop.answers["content"] = STALL
+    assert client.send(large).startswith(b"451")
+    hop.answers["content"] = "552 5.3.4 that is enough"
+    assert client.send(large) == b"552 5.3.4 that is enough"
+    assert not hop.messages
+
+
 def test_a_next_hop_that_is_down_defers_every_pipelined_command(start, dial):
     failures = NEXT_HOP_RESULTS.labels("mail", "failed")
     before = failures.value

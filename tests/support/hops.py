@@ -34,7 +34,7 @@ class Received:
 
 
 class Hop(socketserver.ThreadingTCPServer):
-    """`answers` maps the start of a command, "greeting" or "." to a reply, HANG_UP or STALL.
+    """`answers` maps the start of a command, "greeting", "content" or "." to a reply, HANG_UP or STALL.
 
     A list of them is used up in order, after which the hop behaves; None in it behaves once.
     """
@@ -124,6 +124,9 @@ class Conversation(socketserver.StreamRequestHandler):
     def read_content(self):
         """As lenient as the worst servers: a bare LF ends a line, and so can end the message."""
         lines = []
+        self.rfile.peek(1)
+        if interruption := self.choose(b"content", None):
+            self.say(interruption)
         while (line := self.rfile.readline()) not in (b".\r\n", b".\n"):
             if not line:
                 raise EOFError

@@ -106,6 +106,7 @@ class MilterSession(Conversation):
         envelope = Envelope(
             "milter", self.peer, self._client, self._sender, tuple(self._recipients), strongest
         )
+        decision = None
         try:
             raw = self.spool.view()
             decision = self.services.decide(raw, envelope)
@@ -119,6 +120,8 @@ class MilterSession(Conversation):
                 self.in_background(self._withhold(self.take_spool(), decision))
         except Exception as error:
             self.send(reply_packet(replies.for_error(error)))
+            if decision:
+                self.services.gate.finish(decision, Fate.DEFERRED, cause(error))
         self._forget_message()
         self.lease.message_done()
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import pairwise
 
 from mailfilter.config import Config
+from mailfilter.frontends.lines import leading_dots
 from mailfilter.frontends.nexthop.link import HopTimeoutError, Link
 from mailfilter.frontends.nexthop.pool import Pool, expect
 from mailfilter.frontends.paths import MailPath
@@ -17,9 +19,9 @@ def stuffed(content: Iterable[bytes]) -> Iterator[bytes]:
     """Double each dot that starts a line (RFC 5321, 4.5.2)."""
     at_line_start = True
     for chunk in filter(None, content):
-        lead = b"." if at_line_start and chunk.startswith(b".") else b""
+        cuts = [0, 0] if at_line_start and chunk.startswith(b".") else [0]
         at_line_start = chunk.endswith(b"\n")
-        yield lead + (chunk.replace(b"\n.", b"\n..") if b"." in chunk else chunk)
+        yield b".".join([chunk[start:end] for start, end in pairwise([*cuts, *leading_dots(chunk), None])])
     if not at_line_start:
         yield b"\r\n"
 

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections import defaultdict
 from time import monotonic
-from typing import cast
+from typing import Any, cast
 
 from aiosmtpd.smtp import SMTP, TLSSetupException
 
@@ -59,6 +59,7 @@ class Channel(SMTP):
         self.deferred = False
         """Whether any reply has been a 4xx since this was last reset."""
         self._unsent = b""
+        self._upload: tuple[DataReader, Spool] | None = None
         super().__init__(
             NoHooks(),
             hostname=services.config.smtp.hostname,
@@ -124,7 +125,10 @@ class Channel(SMTP):
         self.lease.heard, self.lease.working = monotonic(), False
         self.deferred |= wire.startswith(b"4")
         self._unsent += wire
-        if batch and b"\n" in self._reader._buffer and len(self._unsent) < LONGEST_COMMAND:  # type: ignore[attr-defined]
+        backlog = self._commands._buffer
+        if len(backlog) > LONGEST_COMMAND:
+            await asyncio.sleep(0)  # a flood of commands must not keep other connections waiting
+        elif batch and b"\n" in backlog:
             return
         wire, self._unsent = self._unsent, b""
         if self.transport and not self.transport.is_closing():
@@ -133,14 +137,44 @@ class Channel(SMTP):
                 await self._writer.drain()
 
     async def receive(self, spool: Spool) -> None:
-        """Read a message up to its final dot."""
-        data = DataReader()
-        while data.rest is None:
-            if not (chunk := await self._reader.read(CHUNK_BYTES)):
-                raise asyncio.IncompleteReadError(b"", None)
-            self.lease.heard = monotonic()
-            spool.write(data.feed(chunk))
-        self._reader._buffer[:0] = data.rest  # type: ignore[attr-defined]
+        """Read a message up to its final dot. It goes straight to the spool, past the command reader."""
+        reader, data = self._commands, DataReader()
+        self._upload = data, spool
+        try:
+            if reader._buffer:
+                backlog, reader._buffer = reader._buffer, bytearray()
+                self.data_received(bytes(backlog))
+                backlog.clear()
+            while data.rest is None:
+                if reader.at_eof() or reader.exception():
+                    raise asyncio.IncompleteReadError(b"", None)
+                await reader._wait_for_data("receive")
+        finally:
+            self._upload = None
+
+    def data_received(self, data: bytes) -> None:
+        if not self._upload:
+            return self._reader.feed_data(data)
+        message, spool = self._upload
+        self.lease.heard = monotonic()
+        spool.write(message.feed(data))
+        if message.rest is not None:
+            self._upload = None
+            self._commands._buffer += message.rest
+            self._commands._wakeup_waiter()
+        elif len(data) >= CHUNK_BYTES and self.transport:  # others get a turn, however fast this one sends
+            self._writer.transport.pause_reading()  # type: ignore[attr-defined]
+            self.loop.call_soon(self._resume_reading)
+        return None
+
+    def _resume_reading(self) -> None:
+        if self.transport and not self.transport.is_closing():
+            self._writer.transport.resume_reading()  # type: ignore[attr-defined]
+
+    @property
+    def _commands(self) -> Any:
+        """The stream reader, for its private buffer."""
+        return self._reader
 
     def hang_up(self, farewell: bytes = b"") -> None:
         transport, self.transport = cast(asyncio.Transport | None, self.transport), None

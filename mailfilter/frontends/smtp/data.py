@@ -1,8 +1,8 @@
 """Reading what follows DATA, in bulk."""
 
-from mailfilter.frontends.lines import to_crlf
+from mailfilter.frontends.lines import leading_dots, to_crlf
 
-END = b"\r\n.\r\n"
+UNFINISHED_ENDS = (b"\r\n.\r", b"\r\n.", b"\r\n", b"\r")
 
 
 class DataReader:
@@ -17,16 +17,16 @@ class DataReader:
 
     def feed(self, chunk: bytes) -> bytes:
         text = self._held + chunk
-        dot = text.find(b"\r\n.") if b"." in text else -1
-        end = text.find(END, dot) if dot >= 0 else -1
-        if end >= 0:
-            text, self.rest = text[: end + 2], text[end + len(END) :]
-        else:
-            held = next((size for size in (4, 3, 2, 1) if text.endswith(END[:size])), 0)
-            text, self._held = text[: len(text) - held], text[len(text) - held :]
-        if not text:
-            return b""
-        if dot != end:
-            text = text.replace(b"\r\n.", b"\r\n")
-        text, self._skip = text[self._skip :], 0
-        return to_crlf(text)
+        pieces, start = [], self._skip
+        for dot in leading_dots(text):
+            if text[dot - 2 : dot] == b"\r\n" and (after := text[dot + 1 : dot + 3]) not in (b"", b"\r"):
+                pieces.append(text[start:dot])
+                start = dot + 1
+                if after == b"\r\n":
+                    self.rest = text[dot + 3 :]
+                    return to_crlf(b"".join(pieces))
+        self._held = next(filter(text.endswith, UNFINISHED_ENDS), b"")
+        if end := len(text) - len(self._held):
+            pieces.append(text[start:end])
+            self._skip = 0
+        return to_crlf(b"".join(pieces))

@@ -33,10 +33,10 @@ def is_looping(raw: bytes | mmap, limit: int) -> bool:
     return len(RECEIVED.findall(raw[: header_end(raw, limit)])) >= MOST_HOPS
 
 
-def received(helo: str, peer: str, protocol: str, hostname: str, message_id: str) -> bytes:
+def received(helo: str, peer: str, protocol: str, hostname: str, message_id: str) -> str:
     literal = f"IPv6:{peer}" if ":" in peer else peer
     return (
-        f"Received: from {plain_name(helo)} ([{literal}])\r\n"
-        f"\tby {hostname} (mailfilter) with {protocol} id {message_id};\r\n"
-        f"\t{formatdate(localtime=True)}\r\n"
-    ).encode()
+        f"from {plain_name(helo)} ([{literal}])\n"
+        f"\tby {hostname} (mailfilter) with {protocol} id {message_id};\n"
+        f"\t{formatdate(localtime=True)}"
+    )

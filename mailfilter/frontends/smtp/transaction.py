@@ -79,9 +79,9 @@ class Transaction:
         decision = self._services.decide(raw, envelope)
         try:
             if decision.action is Action.DELIVER or decision.action is Action.TAG:
-                head, offset = self._services.stamp(raw, decision)
+                head, offset = self._services.stamp(raw, decision, self._trace(decision))
                 del raw  # the pages that the scan touched need not stay in memory meanwhile
-                answers = await self._relay(spool, self._trace(decision) + head, offset)
+                answers = await self._relay(spool, head, offset)
                 reply = min(answers)
                 fate = reply.fate
             else:
@@ -96,9 +96,9 @@ class Transaction:
     def close(self) -> None:
         self._delivery.close()
 
-    def _trace(self, decision: Decision) -> bytes:
+    def _trace(self, decision: Decision) -> str:
         if not self._mx:
-            return b""
+            return ""
         caller = self._caller
         return mx.received(caller.helo, caller.peer, caller.protocol, self._config.smtp.hostname, decision.id)
 

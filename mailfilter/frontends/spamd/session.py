@@ -138,7 +138,7 @@ class SpamdSession(Conversation):
 
     def _fail(self, error: Exception) -> None:
         """Closing on unread input would reset the connection, and the client would lose the reason."""
-        self._reading, self._failed = False, True
+        self._reading, self._failed, self.lease.in_transaction = False, True, False
         self.spool.close()
         self.send(status_for(error))
         if self._half_closed or self.transport.is_closing():
