@@ -30,7 +30,7 @@ class LearningConfig(Section, frozen=True):
     """Learn their read mail as ham once it has stayed in the inbox for this many days."""
     user_share: Annotated[float, Meta(gt=0, le=1)] = 0.25
     """The largest share of a class that one user may supply."""
-    user_allowance: Count = 50
+    user_allowance: Count = 100
     """Examples of each class that a user may supply whatever their share."""
     agreeing_users: Count = 3
     """How many users must make a correction before it covers everyone's mail."""

@@ -24,7 +24,7 @@ class Correction(msgspec.Struct, frozen=True, gc=False, array_like=True):
     sketch: Sketch
 
     def fits(self, other: Sketch) -> bool:
-        """Only spam may change its sender, and nothing its links: a forged copy of good mail is not that mail."""
+        """Only spam may change its sender, and nothing its links: a forgery of good mail is not it."""
         own = self.sketch
         if own.targets != other.targets:
             return False

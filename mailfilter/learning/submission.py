@@ -1,5 +1,6 @@
 """Labels handed in by other processes. They wait in a spool folder until the store takes them."""
 
+import logging
 import os
 import time
 from pathlib import Path
@@ -12,6 +13,8 @@ from mailfilter.config import Config
 from mailfilter.store import disk
 from mailfilter.store.lesson import Label
 
+log = logging.getLogger(__name__)
+
 
 class Submission(msgspec.Struct, frozen=True):
     format: Literal[1]
@@ -22,7 +25,7 @@ class Submission(msgspec.Struct, frozen=True):
 
 
 def submit(config: Config, raw: Buffer, label: Label, source: str) -> Path:
-    """Return once the label is safe on disk, whatever the state of the store. The file goes when it is learned."""
+    """Put the label safely on disk, whatever the store's state. The file goes once it is recorded."""
     disk.make_folder(config.state)
     path = disk.make_folder(spool_folder(config)) / f"{time.time_ns()}-{os.urandom(4).hex()}"
     with disk.replacing(path) as file:
@@ -36,4 +39,20 @@ def spool_folder(config: Config) -> Path:
 
 def waiting(config: Config) -> list[Path]:
     """The spooled submissions, oldest first."""
-    return sorted(spool_folder(config).glob("[0-9]*[0-9a-f]"))
+    folder = spool_folder(config)
+    try:
+        return [folder / name for name in sorted(os.listdir(folder)) if "." not in name]
+    except FileNotFoundError:
+        return []
+
+
+def read(path: Path) -> Submission | None:
+    """None if it is gone, or if it is damaged, in which case it is set aside."""
+    try:
+        return msgspec.msgpack.decode(path.read_bytes(), type=Submission)
+    except FileNotFoundError:
+        return None
+    except msgspec.DecodeError as error:
+        log.error("the submission %s is damaged: %s", path, error)
+        path.replace(path.with_suffix(".damaged"))
+        return None

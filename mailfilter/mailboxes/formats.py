@@ -39,11 +39,12 @@ def read_file(path: str, documents: bool = False) -> Iterator[Mail | Skipped]:
         descriptor = os.open(path, os.O_RDONLY)
         try:
             head = os.read(descriptor, _FIRST_READ)
-            if more := os.read(descriptor, _FIRST_READ):
-                with open(descriptor, "rb", closefd=False) as rest:
-                    yield from _unpack(path, head + more, rest, documents)
-            else:  # most mail is small, and a file object would double the cost of reading it
-                yield from _unpack(path, head, io.BytesIO(), documents)
+            more = os.read(descriptor, _FIRST_READ)
+            if not more and _HEADERS.match(head) and head[0] > 32 and b"\n" in head:
+                yield Mail(path, head)  # most files are one small message, and need none of the rest
+                return
+            with open(descriptor, "rb", closefd=False) if more else io.BytesIO() as rest:
+                yield from _unpack(path, head + more, rest, documents)
         finally:
             os.close(descriptor)
     except OSError:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
 from mailfilter.mailboxes.items import Reason, Skipped
@@ -35,7 +35,7 @@ def walk(folder: str, above: tuple[str, ...] = (), temporary: bool = False) -> I
             yield Skipped(entry.path, Reason.UNREADABLE)
             continue
         if regular:
-            reason = Reason.TEMPORARY if temporary else passed_over(entry.name)
+            reason = Reason.TEMPORARY if temporary else _passed_over(entry.name)
             yield Skipped(entry.path, reason) if reason else entry.path
         elif entry.is_dir():
             yield from walk(entry.path, (*above, real), temporary or entry.name == "tmp")
@@ -43,8 +43,15 @@ def walk(folder: str, above: tuple[str, ...] = (), temporary: bool = False) -> I
             yield Skipped(entry.path, Reason.UNREADABLE)
 
 
-def passed_over(name: str) -> Reason | None:
-    """Why a file of this name is not read, if it is not."""
+def pick(folder: str, paths: Iterable[str]) -> Iterator[str | Skipped]:
+    """What `walk` would give for just these paths under the folder."""
+    for path in filter(os.path.isfile, paths):
+        *parents, name = path.removeprefix(folder).split("/")
+        reason = Reason.TEMPORARY if "tmp" in parents else _passed_over(name)
+        yield Skipped(path, reason) if reason else path
+
+
+def _passed_over(name: str) -> Reason | None:
     if match := _PASSED_OVER.fullmatch(name):
         return Reason.INDEX if match["index"] else Reason.TEMPORARY
     return None

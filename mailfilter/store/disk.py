@@ -4,7 +4,7 @@ import fcntl
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -20,7 +20,8 @@ def make_folder(path: Path) -> Path:
 def open_private(path: Path) -> IO[bytes]:
     """Open a file for writing without emptying it. A new one is readable by its owner only."""
     new = not path.exists()
-    file = open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o600), "wb")  # noqa: SIM115
+    flags = os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW
+    file = open(path, "wb", opener=lambda name, _: os.open(name, flags, 0o600))  # noqa: SIM115
     if new:
         _hand_over(path)
     return file
@@ -48,19 +49,21 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
 def remove_drafts(folder: Path) -> None:
     """Delete what `replacing` left when its process was killed."""
     for draft in folder.glob(".*.part"):
-        if draft.lstat().st_mtime < time.time() - 600:
-            draft.unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            if draft.lstat().st_mtime < time.time() - 600:
+                draft.unlink()
 
 
-def lock(path: Path, *, wait: bool) -> IO[bytes] | None:
-    """Take a lock that lasts until the returned file is closed. None if another process has it."""
-    file = open_private(path)
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        file.close()
-        return None
-    return file
+@contextmanager
+def lock(path: Path, *, wait: bool, shared: bool = False) -> Iterator[bool]:
+    """Lock a file against other processes. Gives False if one of them has it."""
+    mode = (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB)
+    with open_private(path) as file:
+        taken = False
+        with suppress(BlockingIOError):
+            fcntl.flock(file, mode)
+            taken = True
+        yield taken
 
 
 def _hand_over(path: Path) -> None:

@@ -1,0 +1,140 @@
+"""`mailfilter learn`."""
+
+import json
+import os
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import click
+
+from mailfilter.api.errors import MailfilterError
+from mailfilter.api.message import Message
+from mailfilter.api.progress import Progress
+from mailfilter.cli.options import json_option
+from mailfilter.cli.storing import open_node, warn, with_store
+from mailfilter.cli.terminal import progress_bars
+from mailfilter.config import Config
+from mailfilter.learning import presence, submission
+from mailfilter.learning.folders import Folder, printable_path
+from mailfilter.learning.lessons import teachable
+from mailfilter.mailboxes import Reason, Skipped, read_path
+from mailfilter.store.errors import StoreError
+from mailfilter.store.lesson import USER, Label
+
+Labelled = tuple[Message, Label, str]
+"""With its source."""
+_DAEMON_SECONDS = 2.0
+
+
+@click.command("learn")
+@click.option("--ham", multiple=True, type=Path, metavar="PATH", help="Good mail.")
+@click.option("--spam", multiple=True, type=Path, metavar="PATH", help="Spam.")
+@click.option("--forget", multiple=True, type=Path, metavar="PATH", help="Mail to remove from the examples.")
+@click.option("--user", metavar="ADDRESS", help="Speak for this user, not for the administrator.")
+@click.option("--socket", type=Path, metavar="FILE", help="Submit through this socket; never open a store.")
+@json_option
+@with_store
+def command(
+    config: Config, user: str | None, socket: Path | None, as_json: bool, **paths: tuple[Path, ...]
+) -> None:
+    """Record labels. A running daemon then retrains; without one, run `train`.
+
+    A PATH is a message, an mbox, a Maildir, a folder of those, or - for standard input.
+    """
+    labels: tuple[Label, ...] = ("ham", "spam", "forget")
+    given = [(label, path) for label in labels for path in paths[label]]
+    if not given:
+        raise click.UsageError("Give at least one of --ham, --spam and --forget.")
+    for _, path in given:
+        if str(path) != "-" and not os.path.lexists(path):
+            raise MailfilterError(f"{path}: no such file or folder")
+    counts = Counter(dict.fromkeys([*labels, "skipped"], 0))
+    with progress_bars() as progress:
+        labelled = _read(given, user, counts, progress)
+        if socket := socket or _socket_for_stranger(config):
+            how = _send(socket, labelled, user)
+        elif [str(path) for _, path in given] == ["-"] and presence.daemon_runs(config):
+            how = _hand_to_daemon(config, labelled)
+        else:
+            how = _record(config, labelled)
+    if counts.total() == counts["skipped"]:
+        raise MailfilterError("nothing was learned: there is no message in what was given")
+    summary = ", ".join(f"{number:,} {name}" for name, number in counts.items() if number)
+    click.echo(json.dumps(counts) if as_json else f"{summary.replace('forget', 'to forget')}: {how}")
+
+
+def _read(
+    given: list[tuple[Label, Path]], user: str | None, counts: Counter[str], progress: Progress
+) -> Iterator[Labelled]:
+    for label, path in given:
+        name = "-" if str(path) == "-" else printable_path(os.path.abspath(path))
+        folder = Folder(str(path), label, USER + printable_path(user).lower() if user else f"learn:{name}")
+        for item in teachable(
+            Skipped(each.path, Reason.MISFILED) if folder.misfiles(each.path) else each
+            for each in read_path(path)
+        ):
+            progress("Learning", counts.total(), None)
+            counts["skipped" if isinstance(item, Skipped) else label] += 1
+            if isinstance(item, Message):
+                yield item, label, folder.source
+            else:
+                warn(f"skipped {item}")
+
+
+def _socket_for_stranger(config: Config) -> Path | None:
+    """An account that does not own the state must not write to it, nor start another."""
+    try:
+        own = os.geteuid() in (0, config.state.stat().st_uid)
+    except FileNotFoundError:
+        own = os.geteuid() == 0 or not config.learning.socket
+    except PermissionError:
+        own = False
+    if not (own or config.learning.socket):
+        raise MailfilterError(f"{config.state} belongs to another account, and `learning.socket` is not set")
+    return None if own else config.learning.socket
+
+
+def _send(socket: Path, labelled: Iterable[Labelled], user: str | None) -> str:
+    from mailfilter.learning import dropbox
+
+    for message, label, _ in labelled:
+        dropbox.send(socket, message.scanned, label, user)
+    return "submitted"
+
+
+def _hand_to_daemon(config: Config, labelled: Iterable[Labelled]) -> str:
+    """The daemon has the store and the model open already, which is most of the cost of one message."""
+    spooled = _spool(config, labelled)
+    deadline = time.monotonic() + _DAEMON_SECONDS
+    while spooled and spooled[-1].exists():
+        if time.monotonic() > deadline:
+            return "queued for the daemon"
+        time.sleep(0.005)
+    return "recorded"
+
+
+def _record(config: Config, labelled: Iterable[Labelled]) -> str:
+    from mailfilter.learning.intake import Intake
+    from mailfilter.store import bounds
+
+    try:
+        node = open_node(config)
+    except StoreError as error:
+        warn(str(error))
+        _spool(config, labelled)
+        return "queued until the store is back"
+    intake = Intake(node)
+    for message, label, source in labelled:
+        intake.add(message, label, source, time.time())
+        if intake.full:
+            intake.flush()
+    intake.flush()
+    bounds.enforce(node.database, config)
+    node.mirror.update()
+    return f"recorded, {intake.news:,} new"
+
+
+def _spool(config: Config, labelled: Iterable[Labelled]) -> list[Path]:
+    return [submission.submit(config, message.scanned, label, source) for message, label, source in labelled]

@@ -1,0 +1,41 @@
+"""`mailfilter train`."""
+
+import json
+
+import click
+
+from mailfilter.api.errors import MailfilterError
+from mailfilter.cli import report
+from mailfilter.cli.options import json_option
+from mailfilter.cli.storing import open_node, with_store
+from mailfilter.cli.terminal import progress_bars
+from mailfilter.config import Config
+
+
+@click.command("train")
+@click.option("--force", is_flag=True, help="Publish even if the guard or a rollback would hold the model.")
+@json_option
+@with_store
+def command(config: Config, force: bool, as_json: bool) -> None:
+    """Read the watched folders, train now, and publish the model."""
+    from mailfilter.learning.overview import overview
+    from mailfilter.learning.retraining import retrain
+    from mailfilter.learning.rounds import read_everything
+    from mailfilter.store.models import Outcome
+
+    node = open_node(config)
+    node.registry.check(config.ensemble)
+    with progress_bars() as progress:
+        if config.learning.enabled:
+            read_everything(node, progress)
+        with node.database.lock("training", wait=True):
+            outcome, detail = retrain(node, node.registry.digest(config.ensemble), progress, force=force)
+            view = overview(config, node.database)
+    if as_json:
+        click.echo(json.dumps({"outcome": outcome, **report.as_builtins(view)}))
+    if outcome is Outcome.HELD:
+        raise MailfilterError(f"the new model is held: {detail} (`train --force` publishes it)")
+    if outcome is not Outcome.PUBLISHED:
+        raise MailfilterError(detail)
+    if not as_json:
+        report.show(report.model_lines(view))

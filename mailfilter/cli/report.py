@@ -1,0 +1,79 @@
+"""The state of learning and of the daemon, in lines for people."""
+
+import time
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+import click
+import msgspec
+
+from mailfilter.cli.terminal import printable
+from mailfilter.mailboxes import Reason
+
+if TYPE_CHECKING:
+    from mailfilter.learning.overview import Overview
+
+Line = tuple[str, str]
+
+
+def show(lines: Iterable[Line]) -> None:
+    for heading, text in lines:
+        click.echo(f"{heading:12} {printable(text)}")
+
+
+def as_builtins(view: "Overview") -> dict[str, Any]:
+    return dict(msgspec.to_builtins(view))
+
+
+def model_lines(view: "Overview") -> Iterator[Line]:
+    if view.facts is None:
+        yield "Model", view.model or "none yet, so mail passes as unscanned"
+        return
+    facts, figures = view.facts, view.facts.validation
+    junked, missed = figures["false_positive_rate"], figures["false_negative_rate"]
+    age = span(time.time() - facts.trained_at)
+    yield (
+        "Model",
+        f"{view.published}, trained {age} ago on {listed(facts.examples)}",
+    )
+    yield (
+        "Validation",
+        f"{figures['accuracy']:.2%} right; from score {facts.threshold:.3f} it junks "
+        f"{junked:.2%} of ham and misses {missed:.2%} of spam",
+    )
+    if view.refusal:
+        yield "This node", f"{view.refusal}; it scans with {view.model or 'no model'}"
+
+
+def learning_lines(view: "Overview") -> Iterator[Line]:
+    yield "Examples", f"{view.examples['ham']:,} ham, {view.examples['spam']:,} spam in {view.store}"
+    if missing := [f"{number} more {label}" for label, number in view.needed.items() if number]:
+        yield "", f"training needs {' and '.join(missing)}"
+    elif view.untrained:
+        yield "", f"{view.untrained:,} not yet trained on"
+    if view.over_share:
+        yield "", f"{view.over_share:,} more are left out, being beyond `learning.user_share`"
+    if view.spooled:
+        yield "", f"{view.spooled:,} submitted labels wait to be recorded"
+    if view.rolled_back:
+        yield "Training", "stopped by a rollback, until `mailfilter rollback --release`"
+    elif (last := view.last_training) and last.outcome == "held":
+        yield "Training", f"a new model is held: {last.detail} (`mailfilter train --force` publishes it)"
+    elif last and last.outcome == "failed":
+        yield "Training", f"failed: {last.detail}"
+    if any(view.corrections.values()):
+        yield "Corrections", listed(view.corrections)
+    for reason, skipped in view.skipped.items():
+        yield "Skipped", f"{skipped.files:,} {reason}: {Reason(reason).advice}"
+        yield "", f"such as {skipped.example}"
+
+
+def listed(counts: dict[str, int]) -> str:
+    return ", ".join(f"{number:,} {name}" for name, number in counts.items() if number) or "none"
+
+
+def span(seconds: float) -> str:
+    for unit, length in (("days", 86400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 2 * length:
+            return f"{seconds // length:.0f} {unit}"
+    return f"{max(seconds, 0):.0f} s"

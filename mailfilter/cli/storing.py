@@ -1,0 +1,54 @@
+"""What the commands that use the store share."""
+
+import functools
+import logging
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from mailfilter.cli.options import Settings, with_settings
+from mailfilter.cli.terminal import printable
+from mailfilter.config import Config
+from mailfilter.learning.presence import last_announcement
+
+if TYPE_CHECKING:
+    from mailfilter.learning.node import Node
+
+
+def with_store(function: Callable[..., None]) -> Callable[..., None]:
+    """Add `--config`, `--state` and `--store`, and pass the config to the command as its first argument."""
+
+    @with_settings
+    @click.option("--store", metavar="URL", help="The examples' database.  [default: the daemon's]")
+    @functools.wraps(function)
+    def wrapper(settings: Settings, store: str | None, **arguments: Any) -> None:
+        config = settings.load({"store.url": store})
+        if not config.store.url and (url := last_announcement(config).store):
+            config = settings.load({"store.url": url})
+        function(config, **arguments)
+
+    return wrapper
+
+
+def open_node(config: Config) -> "Node":
+    """Open the store with this node's files up to date, and with all that was submitted recorded."""
+    from mailfilter.learning.intake import Intake
+    from mailfilter.learning.node import Node
+    from mailfilter.registry import Registry
+
+    logging.getLogger("mailfilter").addHandler(_Warnings(logging.WARNING))
+    node = Node(config, Registry.load(config.plugins))
+    node.mirror.update()
+    for _ in Intake(node).drain_spool():
+        pass
+    return node
+
+
+def warn(text: str) -> None:
+    click.echo(f"mailfilter: {printable(text)}", err=True)
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        warn(record.getMessage())

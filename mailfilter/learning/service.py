@@ -1,0 +1,118 @@
+"""The daemon's learner process: it reads the folders and the spool, has models trained, and installs them."""
+
+import logging
+import signal
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from types import FrameType
+
+from mailfilter.api.errors import MailfilterError, cause
+from mailfilter.config import Config
+from mailfilter.ensemble.published import model_file
+from mailfilter.learning import dropbox, gauges, presence, submission
+from mailfilter.learning.intake import Intake
+from mailfilter.learning.node import Node
+from mailfilter.learning.overview import overview
+from mailfilter.learning.rounds import Rounds
+from mailfilter.learning.trainer import Trainer
+from mailfilter.metrics.learning import LAST_PASS, SPOOLED, STORE_UP
+from mailfilter.registry import Registry
+from mailfilter.store import bounds, disk
+from mailfilter.store.errors import StoreError
+from mailfilter.store.models import Site
+
+_TICK = 0.05
+_POLL_SECONDS = 0.5
+_RETRY_SECONDS = 1.0
+_TIDY_SECONDS = 60.0
+
+log = logging.getLogger(__name__)
+
+
+class _Stop(BaseException):
+    """Raised wherever SIGTERM finds the learner: any step can be dropped and done again."""
+
+
+def run(config: Config, registry: Registry, heartbeat: Callable[[], None]) -> None:
+    """Learn until SIGTERM. Trouble with the store or the disk is logged and outlasted."""
+    heartbeat()
+    signal.signal(signal.SIGTERM, _stop)
+    with suppress(_Stop), ExitStack() as stack:
+        node = Node(config, registry)
+        stack.enter_context(presence.announced(config))
+        if config.learning.socket:
+            try:
+                stack.enter_context(dropbox.listening(config, config.learning.socket))
+            except MailfilterError as error:
+                log.error("%s", error)
+        learner = stack.enter_context(closing(Learner(node, heartbeat)))
+        trouble = None
+        while True:
+            heartbeat()
+            try:
+                learner.step()
+            except (StoreError, OSError) as error:
+                if trouble != (trouble := cause(error)):
+                    log.error("learning is paused: %s", trouble)
+            else:
+                if trouble:
+                    log.info("learning has resumed")
+                trouble = None
+                LAST_PASS.labels().set(time.time())
+            STORE_UP.labels().set(trouble is None)
+            time.sleep(_RETRY_SECONDS if trouble else _TICK)
+
+
+class Learner:
+    def __init__(self, node: Node, heartbeat: Callable[[], None]) -> None:
+        self._node, self._heartbeat = node, heartbeat
+        enabled = node.config.learning.enabled
+        self._rounds = Rounds(node, lambda stage, done, total: heartbeat()) if enabled else None
+        self._trainer = Trainer(node) if enabled else None
+        self._shown: Site | None = None
+        self._next_poll = self._next_tidy = 0.0
+
+    def step(self) -> None:
+        node = self._node
+        if self._trainer:
+            self._trainer.mind()
+        spooled = len(submission.waiting(node.config))
+        SPOOLED.labels().set(spooled)
+        if spooled:
+            for _ in Intake(node).drain_spool():
+                self._heartbeat()
+        if time.monotonic() >= self._next_poll:
+            self._follow_store(changed=False)
+        if self._rounds and self._rounds.step():
+            self._follow_store(changed=True)
+        if time.monotonic() >= self._next_tidy:
+            self._tidy()
+
+    def close(self) -> None:
+        for part in (self._trainer, self._rounds):
+            if part:
+                part.close()
+
+    def _follow_store(self, *, changed: bool) -> None:
+        site = self._node.mirror.update()
+        if changed or site != self._shown:
+            gauges.show(overview(self._node.config, self._node.database))
+            self._shown = site
+            self._node.live()  # lets go of the old model's file
+        if self._trainer:
+            self._trainer.consider(site)
+        self._next_poll = time.monotonic() + _POLL_SECONDS
+
+    def _tidy(self) -> None:
+        config = self._node.config
+        disk.remove_drafts(model_file(config.state).parent)
+        disk.remove_drafts(submission.spool_folder(config))
+        if self._trainer:
+            bounds.enforce(self._node.database, config)
+        self._next_tidy = time.monotonic() + _TIDY_SECONDS
+
+
+def _stop(number: int, frame: FrameType | None) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    raise _Stop

@@ -1,0 +1,72 @@
+"""The examples and their labels in one portable file: gzipped JSON, a header and then a line per message."""
+
+import gzip
+import zlib
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+
+import msgspec
+
+from mailfilter.api.errors import MailfilterError
+from mailfilter.api.progress import Progress
+from mailfilter.store import disk, examples, ledger
+from mailfilter.store.database import Database, batches
+from mailfilter.store.lesson import Label
+from mailfilter.store.schema import labels
+
+_HEADER = b'{"format":"mailfilter-examples","version":1}\n'
+_NAMED = b'{"format":"mailfilter-examples",'
+
+
+class Entry(msgspec.Struct):
+    identity: str
+    labels: dict[str, tuple[Label | None, float]]
+    """By source. None was withdrawn."""
+    raw: bytes | None
+    """None for a forgotten message."""
+
+
+def write(database: Database, path: Path, progress: Progress) -> int:
+    """Write one snapshot, and return how many examples it holds."""
+    count = 0
+    with database.read() as db, disk.replacing(path) as file, gzip.open(file, "wb", 3) as out:
+        out.write(_HEADER)
+        rows = db.execute(labels.select().order_by(labels.c.identity)).all()
+        says = (
+            (identity, {row.source: (row.label, row.at) for row in group})
+            for identity, group in groupby(rows, lambda row: row.identity)
+        )
+        for batch in batches(says, 200):
+            raws = examples.read_bodies(db, [identity for identity, _ in batch])
+            out.write(
+                msgspec.json.Encoder().encode_lines(Entry(key, own, raws.get(key)) for key, own in batch)
+            )
+            count += len(raws)
+            progress("Writing", count, None)
+    return count
+
+
+def restore(database: Database, path: Path, progress: Progress) -> int:
+    """Merge a backup in, and return how many examples it holds. A damaged file changes nothing."""
+    total = sum(entry.raw is not None for entry in _read(path))
+    done = 0
+    for batch in batches(_read(path), 200):
+        says = {each.identity: {key: ledger.Say(*say) for key, say in each.labels.items()} for each in batch}
+        raws = {each.identity: each.raw for each in batch if each.raw is not None}
+        with database.write() as db:
+            ledger.restore(db, says, raws)
+        done += len(raws)
+        progress("Restoring", done, total)
+    return total
+
+
+def _read(path: Path) -> Iterator[Entry]:
+    try:
+        with gzip.open(path) as lines:
+            if (header := lines.readline(200)) != _HEADER:
+                what = "is from a later release" if header.startswith(_NAMED) else "is not a backup"
+                raise MailfilterError(f"{path} {what} of mailfilter")
+            yield from map(msgspec.json.Decoder(Entry).decode, lines)
+    except (gzip.BadGzipFile, EOFError, zlib.error, msgspec.DecodeError) as error:
+        raise MailfilterError(f"{path} is damaged, or is not a backup of mailfilter: {error}") from error

@@ -1,0 +1,112 @@
+"""The table of labels that contradicted the live model: bounded, and holding bursts back."""
+
+import os
+import time
+from collections.abc import Sequence
+
+import msgspec
+from sqlalchemy import ColumnElement, Connection, exists, func, select, true, tuple_
+
+from mailfilter.api.verdict import Verdict
+from mailfilter.ensemble.corrections import Correction, Corrections
+from mailfilter.ensemble.result import NEUTRAL
+from mailfilter.ensemble.sketch import Sketch
+from mailfilter.store.lesson import USER, Lesson, user_of
+from mailfilter.store.schema import corrections as table
+from mailfilter.store.schema import examples, labels, models, site
+
+LIMIT = 1000
+USER_LIMIT = 100
+LIFETIME = 30 * 86400
+BURST = 20
+"""More corrections than this within BURST_SECONDS, from one user or from the administrator, wait."""
+BURST_SECONDS = 10
+
+
+def follow(db: Connection, news: Sequence[Lesson]) -> None:
+    """Enter the lessons that carry a correction, in place of whatever they overrule."""
+    if not news:
+        return
+    by_administrator = [lesson.identity for lesson in news if not user_of(lesson.source)]
+    _remove(db, table.c.identity.in_(by_administrator))
+    remove_orphans(db)
+    common = {"at": time.time(), "revision": db.scalar(select(site.c.revision)), "waiting": False}
+    rows = {
+        (each.identity, each.source): {"label": each.label, "sketch": each.correction, **common}
+        for each in news
+        if each.correction
+    }
+    if not rows:
+        return
+    _remove(db, tuple_(table.c.identity, table.c.source).in_(list(rows)))
+    db.execute(table.insert(), [{"identity": key[0], "source": key[1], **row} for key, row in rows.items()])
+    remove_orphans(db)
+    for user in {user_of(source) for _, source in rows}:
+        party = table.c.source == USER + user if user else ~table.c.source.startswith(USER)
+        _hold_burst(db, party)
+        _trim(db, party, USER_LIMIT if user else LIMIT)
+    _trim(db, true(), LIMIT)
+    _mark_changed(db)
+
+
+def release(db: Connection, revision: int) -> None:
+    """A model trained up to `revision` passed the guard. Of its bursts, keep what it could not guess."""
+    vetted = table.c.waiting & (table.c.revision <= revision)
+    guessed = (examples.c.score > NEUTRAL) == (examples.c.label == "spam")
+    _remove(db, vetted & exists().where(examples.c.identity == table.c.identity, guessed))
+    if db.execute(table.update().where(vetted).values(waiting=False)).rowcount:
+        _trim(db, true(), LIMIT)
+        _mark_changed(db)
+
+
+def clear(db: Connection) -> None:
+    _remove(db, true())
+
+
+def expire(db: Connection) -> None:
+    _remove(db, table.c.at < time.time() - LIFETIME)
+
+
+def remove_orphans(db: Connection) -> None:
+    """Remove corrections whose label was changed, withdrawn or dropped."""
+    same = [labels.c[name] == table.c[name] for name in ("identity", "source", "label")]
+    _remove(db, ~exists().where(*same))
+
+
+def in_force(db: Connection) -> Corrections:
+    rows = db.execute(table.select().where(~table.c.waiting).order_by(table.c.at, table.c.identity))
+    decoder = msgspec.msgpack.Decoder(Sketch)
+    return Corrections(
+        Correction(Verdict(row.label), user_of(row.source), decoder.decode(row.sketch)) for row in rows
+    )
+
+
+def counts(db: Connection) -> dict[str, int]:
+    waiting = db.scalars(select(table.c.waiting)).all()
+    return {"active": waiting.count(False), "waiting": waiting.count(True)}
+
+
+def _hold_burst(db: Connection, party: ColumnElement[bool]) -> None:
+    vetted = db.scalar(select(models.c.revision).join(site, site.c.model == models.c.version)) or 0
+    recent = party & (table.c.revision > vetted) & (table.c.at > time.time() - BURST_SECONDS)
+    if db.execute(select(func.count()).where(recent)).scalar_one() > BURST:
+        db.execute(table.update().where(recent).values(waiting=True))
+
+
+def _trim(db: Connection, among: ColumnElement[bool], limit: int) -> None:
+    """Those that wait are counted apart, so that a burst cannot push out the ones in force."""
+    key = table.c.identity, table.c.source
+    for waiting in (False, True):
+        oldest = (
+            select(*key).where(among, table.c.waiting == waiting).order_by(table.c.at.desc()).offset(limit)
+        )
+        _remove(db, tuple_(*key).in_(oldest.correlate(None)))
+
+
+def _remove(db: Connection, condition: ColumnElement[bool]) -> None:
+    if db.execute(table.delete().where(condition)).rowcount:
+        _mark_changed(db)
+
+
+def _mark_changed(db: Connection) -> None:
+    db.execute(site.update().values(corrections=os.urandom(8).hex()))

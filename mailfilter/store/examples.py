@@ -1,0 +1,127 @@
+"""Reading the examples: counts, listings, and the training set."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Connection, bindparam, case, func, select
+
+from mailfilter.config.learning import LearningConfig
+from mailfilter.store.database import batches
+from mailfilter.store.lesson import user_of
+from mailfilter.store.schema import bodies, examples
+
+Tally = Counter[tuple[str, str]]
+"""Examples by source and label."""
+
+
+class Example(NamedTuple):
+    identity: str
+    label: str
+    source: str
+    at: float
+    revision: int
+    score: float | None
+
+
+class TrainingSet:
+    """What `training.fit.train` takes, streamed from one snapshot."""
+
+    def __init__(self, db: Connection, chosen: Sequence[Example]) -> None:
+        self._db = db
+        self.examples = chosen
+
+    def __len__(self) -> int:
+        return len(self.examples)
+
+    def __contains__(self, item: object) -> bool:
+        return any(item == each for each in self)
+
+    def __iter__(self) -> Iterator[tuple[bytes, bool]]:
+        return ((raw, example.label == "spam") for example, raw in with_bodies(self._db, self.examples))
+
+
+def oldest_first(db: Connection) -> list[Example]:
+    return [
+        Example(*row) for row in db.execute(examples.select().order_by(examples.c.at, examples.c.identity))
+    ]
+
+
+def find(
+    db: Connection,
+    *,
+    prefix: str = "",
+    label: str | None = None,
+    source: str | None = None,
+    doubtful: bool = False,
+    limit: int | None = None,
+) -> list[Example]:
+    """The newest first, or with `doubtful` those whose held-out score is furthest from their label."""
+    query = examples.select().where(examples.c.identity.startswith(prefix, autoescape=True)).limit(limit)
+    query = query.filter_by(
+        **{key: value for key, value in {"label": label, "source": source}.items() if value}
+    )
+    if doubtful:
+        agreement = case((examples.c.label == "spam", examples.c.score), else_=1 - examples.c.score)
+        query = query.where(examples.c.score.is_not(None)).order_by(agreement)
+    return [Example(*row) for row in db.execute(query.order_by(examples.c.at.desc(), examples.c.identity))]
+
+
+def with_bodies(db: Connection, wanted: Iterable[Example]) -> Iterator[tuple[Example, bytes]]:
+    for batch in batches(wanted, 200):
+        raws = read_bodies(db, [example.identity for example in batch])
+        yield from ((example, raws[example.identity]) for example in batch)
+
+
+def read_bodies(db: Connection, identities: Sequence[str]) -> dict[str, bytes]:
+    return {
+        row.identity: row.raw for row in db.execute(bodies.select().where(bodies.c.identity.in_(identities)))
+    }
+
+
+def tally(db: Connection) -> Tally:
+    groups = examples.c.source, examples.c.label
+    rows = db.execute(select(*groups, func.count()).group_by(*groups))
+    return Counter({(source, label): number for source, label, number in rows})
+
+
+def by_label(counts: Tally) -> Counter[str]:
+    totals = Counter({"ham": 0, "spam": 0})
+    for (_, label), number in counts.items():
+        totals[label] += number
+    return totals
+
+
+def count_since(db: Connection, revision: int) -> int:
+    return db.execute(select(func.count()).where(examples.c.revision > revision)).scalar_one()
+
+
+def over_share(counts: Tally, config: LearningConfig) -> Tally:
+    """How many of each user's examples go beyond that user's share of the class."""
+    if config.user_share == 1:
+        return Counter()
+    totals, odds = by_label(counts), config.user_share / (1 - config.user_share)
+    allowed = {
+        (source, label): max(config.user_allowance, int(odds * (totals[label] - number)))
+        if user_of(source)
+        else number
+        for (source, label), number in counts.items()
+    }
+    return counts - Counter(allowed)
+
+
+def split_by_share(ordered: Sequence[Example], config: LearningConfig) -> tuple[list[Example], list[Example]]:
+    """The examples to train on, and users' oldest that go beyond their share."""
+    excess = over_share(Counter((example.source, example.label) for example in ordered), config)
+    within: list[Example] = []
+    beyond: list[Example] = []
+    for example in ordered:
+        excess[example.source, example.label] -= 1
+        (beyond if excess[example.source, example.label] >= 0 else within).append(example)
+    return within, beyond
+
+
+def save_scores(db: Connection, scores: Iterable[tuple[str, float]]) -> None:
+    update = examples.update().where(examples.c.identity == bindparam("key"))
+    for batch in batches(scores, 5000):
+        db.execute(update, [{"key": identity, "score": score} for identity, score in batch])

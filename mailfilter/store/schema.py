@@ -1,0 +1,90 @@
+"""The tables as they are now. A change needs a revision in migrations/versions, named in REVISION."""
+
+from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
+
+REVISION = "0001"
+metadata = MetaData()
+
+# One row. Every writer updates it first, so writers take turns in either database.
+site = Table(
+    "site",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("revision", BigInteger, nullable=False),  # rises whenever the examples change
+    Column("corrections", Text, nullable=False),  # differs whenever the corrections change
+    Column("model", Text),
+    Column("rolled_back", Boolean, nullable=False),
+    Column("attempted", Text),  # the revision and digest that were last trained on
+    Column("outcome", Text),
+    Column("detail", Text),
+)
+
+# What each source last said of each message. Withdrawn and `forget` rows outlive the message.
+labels = Table(
+    "labels",
+    metadata,
+    Column("identity", Text, primary_key=True),
+    Column("source", Text, primary_key=True),
+    Column("label", Text),  # NULL once withdrawn
+    Column("at", Double, nullable=False),
+)
+
+# Each message's latest label.
+examples = Table(
+    "examples",
+    metadata,
+    Column("identity", Text, primary_key=True),
+    Column("label", Text, nullable=False),
+    Column("source", Text, nullable=False),
+    Column("at", Double, nullable=False),
+    Column("revision", BigInteger, nullable=False),
+    Column("score", Double),  # held out, from the last training
+    Index("examples_by_source", "source", "label"),
+    Index("examples_by_revision", "revision"),
+)
+
+bodies = Table(
+    "bodies",
+    metadata,
+    Column("identity", Text, primary_key=True),
+    Column("raw", LargeBinary, nullable=False),
+)
+
+corrections = Table(
+    "corrections",
+    metadata,
+    Column("identity", Text, primary_key=True),
+    Column("source", Text, primary_key=True),
+    Column("label", Text, nullable=False),
+    Column("at", Double, nullable=False),
+    Column("revision", BigInteger, nullable=False),
+    Column("waiting", Boolean, nullable=False),
+    Column("sketch", LargeBinary, nullable=False),
+)
+
+models = Table(
+    "models",
+    metadata,
+    Column("version", Text, primary_key=True),
+    Column("revision", BigInteger, nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("facts", Text, nullable=False),  # JSON
+    Column("data", LargeBinary, nullable=False),
+)
+
+# The files that each node has read. Names are hashed.
+files = Table(
+    "files",
+    metadata,
+    Column("node", BigInteger, primary_key=True, autoincrement=False),
+    Column("folder", BigInteger, primary_key=True, autoincrement=False),
+    Column("name", BigInteger, primary_key=True, autoincrement=False),
+    Column("size", BigInteger, nullable=False),
+    Column("modified", BigInteger, nullable=False),  # nanoseconds
+    Column("arrived", Double, nullable=False),
+    Column("identity", Text),  # of its last message
+    Column("skipped", Text),
+    Column("path", Text),  # only if skipped
+    Index("files_by_reason", "skipped"),
+    sqlite_with_rowid=False,
+)
