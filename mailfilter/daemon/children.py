@@ -70,7 +70,7 @@ class Child:
             os.kill(self.pid, signal.SIGTERM)
 
     def kill(self, reason: str) -> None:
-        self._killed_for = self._killed_for or reason
+        self._killed_for = reason
         os.kill(self.pid, signal.SIGKILL)
 
     @property

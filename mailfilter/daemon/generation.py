@@ -4,11 +4,13 @@ import gc
 from collections.abc import Callable
 from typing import Any
 
+from msgspec.structs import replace
+
 from mailfilter import frontends
 from mailfilter.config import Config
 from mailfilter.daemon import log, worker
 from mailfilter.daemon.blame import Blame
-from mailfilter.daemon.listeners import Listeners
+from mailfilter.daemon.listeners import Listeners, address_of
 from mailfilter.daemon.pool import Pool
 from mailfilter.daemon.vitals import MODEL, Vitals
 from mailfilter.metrics.exposition import Sheets
@@ -32,6 +34,7 @@ class Generation:
     def __init__(self, config: Config, registry: Registry, listeners: Listeners, sheets: Sheets) -> None:
         self.config = config
         self.sockets = listeners.open(config)
+        self.addresses = {name: address_of(listener) for name, listener in self.sockets.items()}
         self._registry = registry
         self._listeners = listeners
         self._blame = Blame()  # a new one, since a reload may have mended the part
@@ -45,14 +48,16 @@ class Generation:
     def _work(self, vitals: Vitals) -> None:
         sockets = {name: listener for name, listener in self.sockets.items() if name != "metrics"}
         self._listeners.close_all_but(sockets)
-        log.install(self.config.daemon.log_level)
+        log.install(self.config.daemon.log_level)  # in a reload, the supervisor still has the old level
         worker.run(self.config, self._registry, sockets, vitals, self._blame)
 
     def _learn(self, vitals: Vitals) -> None:
         self._listeners.close_all_but({})
         from mailfilter.learning import service  # brings in the store, which only this process needs
 
-        service.run(self.config, self._registry, vitals.beat)
+        # It tells `status` where the metrics are, and systemd or port 0 may have chosen that.
+        metrics = replace(self.config.metrics, listen=self.addresses["metrics"])
+        service.run(replace(self.config, metrics=metrics), self._registry, vitals.beat)
 
     def health(self) -> dict[str, Any]:
         """The workers that answer now, the model that the slowest of them has, and the learner."""
@@ -62,4 +67,5 @@ class Generation:
             "workers": [child.pid for child in workers],
             "learner": next((child.pid for child in self.learner.serving), None),
             "model": min((child.vitals.text(MODEL) for child in workers), default="") or None,
+            "listen": self.addresses,
         }

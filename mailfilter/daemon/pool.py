@@ -46,7 +46,8 @@ class Pool:
         for child in list(self.children):
             if child.ended():
                 self._bury(child)
-            elif fault := self._fault(child):
+            elif not child.killed and (fault := self._fault(child)):
+                self._accuse(child)  # first, for a sender that retries at once
                 child.kill(fault)
         while (
             self._deadline is None
@@ -80,13 +81,17 @@ class Pool:
             return "still busy when the time to drain ran out"
         return None
 
-    def _bury(self, child: Child) -> None:
-        self.sheets.retire(self.children.pop(child))
+    def _accuse(self, child: Child) -> str | None:
         part = child.vitals.running_part
-        if child.stopping and (child.exit_code == 0 or not child.ready):
-            return
         if part and self.blame:
             self.blame.add(child.vitals.message_head, part)
+        return part
+
+    def _bury(self, child: Child) -> None:
+        self.sheets.retire(self.children.pop(child))
+        if child.stopping and (child.exit_code == 0 or not child.ready):
+            return
+        part = self._accuse(child)
         log.error(f"{self.role} lost", extra={"pid": child.pid, "cause": child.cause, "part": part})
         if child.stopping:
             return

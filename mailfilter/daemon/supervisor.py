@@ -16,8 +16,8 @@ from mailfilter.daemon import systemd
 from mailfilter.daemon.children import SIGNALS, Child
 from mailfilter.daemon.exporter import Exporter
 from mailfilter.daemon.generation import Generation, prepare
-from mailfilter.daemon.listeners import Listeners, address_of
-from mailfilter.daemon.log import install
+from mailfilter.daemon.listeners import Listeners
+from mailfilter.daemon.log import install, write
 from mailfilter.daemon.pool import Pool
 from mailfilter.daemon.vitals import Vitals
 from mailfilter.metrics.daemon import PROCESSES, RELOAD_FAILED, RELOADS, STARTED
@@ -132,7 +132,6 @@ class Supervisor:
         if len(incoming.workers.serving) < incoming.workers.size:
             return
         old, self._current, self._incoming = self._current, incoming, None
-        addresses = {name: address_of(listener) for name, listener in incoming.sockets.items()}
         if old is incoming:
             self._systemd.notify("READY=1")
         else:
@@ -142,7 +141,7 @@ class Supervisor:
             install(incoming.config.daemon.log_level)
             self._reloaded(refusal="")
         about = {"pid": os.getpid(), "workers": incoming.workers.size, "state": incoming.config.state}
-        log.info("ready" if old is incoming else "reloaded", extra=addresses | about)
+        write("info", "ready" if old is incoming else "reloaded", incoming.addresses | about)  # at any level
 
     def _reloaded(self, refusal: str) -> None:
         RELOADS.labels("failed" if refusal else "ok").inc()

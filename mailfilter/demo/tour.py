@@ -14,7 +14,7 @@ COLOURS = {"ham": "green", "unsure": "yellow", "spam": "red"}
 
 def run(folder: Path) -> None:
     mail = samples.load()
-    daemon = PrivateDaemon(folder, config="[learning]\nquiet_seconds = 0.3\n")
+    daemon = PrivateDaemon(folder, config="[learning]\nquiet_seconds = 0.2\n")
     for label in ("ham", "spam"):
         daemon.drop(label, mail[label])
     _step(1, "Start a daemon in a temporary folder")
@@ -58,7 +58,10 @@ def _correct(daemon: PrivateDaemon, missed: bytes, like: bytes) -> None:
 
     delivered = daemon.wait_for(caught, "the correction")
     _show(delivered)
-    _say(f"Caught {time.monotonic() - began:.1f} s later: your correction overrules the vote. Its headers:\n")
+    how = (
+        "a correction overrules the vote at once" if b"reason=correction" in delivered else "it has retrained"
+    )
+    _say(f"Caught {time.monotonic() - began:.1f} s later: {how}. It was delivered with:\n")
     for line in delivered.decode().splitlines():
         if line.startswith(("X-Spam", "X-Mailfilter")):
             _say(click.style(line, dim=True))

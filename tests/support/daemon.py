@@ -7,6 +7,7 @@ with Daemon(tmp_path, "--spamd", ANY_PORT, config="[policy]\\nshadow = true") as
 
 import signal
 import subprocess
+import time
 
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
@@ -34,6 +35,25 @@ class Daemon(PrivateDaemon):
         return subprocess.run(
             self.command(*map(str, arguments)), input=stdin, capture_output=True, timeout=120
         )
+
+    def family(self):
+        supervisor = psutil.Process(self.process.pid)
+        return [supervisor, *filter(running, supervisor.children(recursive=True))]
+
+    def trainer(self):
+        """Wait for a training to begin, and return its process."""
+        learner = psutil.Process(self.wait_for(lambda: self.health()["learner"], "the learner"))
+        return self.wait_for(learner.children, "a trainer")[0]
+
+    def crash(self):
+        """`kill -9` the supervisor, and return the processes that outlive it."""
+        family = self.family()
+        self.process.kill()
+        self.process.wait()
+        deadline = time.monotonic() + 10
+        while any(map(running, family)) and time.monotonic() < deadline:
+            time.sleep(0.01)
+        return list(filter(running, family))
 
     def restart(self):
         """Start again on the same ports, once the daemon has ended."""
