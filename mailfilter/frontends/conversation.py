@@ -1,6 +1,7 @@
 """A connection of the milter or spamd protocol: answered from callbacks, without the cost of a task."""
 
 import asyncio
+import socket
 from collections.abc import Coroutine
 from time import monotonic
 from typing import cast
@@ -53,6 +54,13 @@ class Conversation(asyncio.Protocol):
     def send(self, data: bytes) -> None:
         if not self.transport.is_closing():
             self.transport.write(data)
+
+    def acknowledge(self) -> None:
+        """With no reply to carry our ACK, Nagle's rule would hold the client's next write back for 40 ms."""
+        if hasattr(socket, "TCP_QUICKACK") and not self.transport.is_closing():
+            connection = self.transport.get_extra_info("socket")
+            if connection.family != socket.AF_UNIX:
+                connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
 
     def hang_up(self, limit: str = "") -> None:
         connections.close(self.transport)

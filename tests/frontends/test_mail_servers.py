@@ -80,6 +80,7 @@ def test_ham_reaches_the_inbox_and_spam_junk_with_signatures_intact(mode, deploy
         assert re.findall(rb"(?im)^x-(?:spam-\w+|mailfilter): (\w+)", spam) == [b"YES", b"Yes", b"spam"]
         assert verify(ham) and verify(spam)
         assert not verify(ham + b"tampered\n")
+    wait_for(lambda: len(running.outcomes) == 2)
     assert [outcome.decision.envelope.client for outcome in running.outcomes] == [CLIENT] * 2
 
 

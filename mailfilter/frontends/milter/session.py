@@ -45,7 +45,8 @@ class MilterSession(Conversation):
         self.lease.heard, self.lease.in_transaction = monotonic(), True
         try:
             headers: list[bytes] = []
-            for packet in self._reader.feed(data):
+            packets = self._reader.feed(data)
+            for packet in packets:
                 if packet[0] == HEADER:
                     headers.append(packet)
                 elif packet[0] != MACROS:
@@ -54,6 +55,8 @@ class MilterSession(Conversation):
                     self._step(packet[:1], packet[1:])
             if headers:
                 self._add_headers(headers)
+            if not packets or packets[-1][:1] not in b"EO":
+                self.acknowledge()
         except wire.ProtocolError as error:
             log.warning("milter client %s sent %s", self.peer, error)
             self.hang_up()

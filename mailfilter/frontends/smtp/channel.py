@@ -16,21 +16,8 @@ from mailfilter.frontends.spool import CHUNK_BYTES, Spool
 from mailfilter.frontends.tls import Certificates
 
 LONGEST_COMMAND = 4096  # Postfix passes on up to 2048
-COMMANDS = (
-    "HELO",
-    "EHLO",
-    "LHLO",
-    "STARTTLS",
-    "XFORWARD",
-    "MAIL",
-    "RCPT",
-    "DATA",
-    "RSET",
-    "NOOP",
-    "VRFY",
-    "QUIT",
-)
-METHODS = sorted(f"smtp_{command}" for command in COMMANDS)
+COMMANDS = "HELO EHLO LHLO STARTTLS XFORWARD MAIL RCPT DATA RSET NOOP VRFY QUIT"
+METHODS = sorted(f"smtp_{command}" for command in COMMANDS.split())
 
 
 def quieten_aiosmtpd() -> None:
