@@ -39,7 +39,7 @@ def histogram(labels: Any, votes: Any) -> str:
     axes = _axes("Score", "Messages")
     odds = np.clip(logit(votes), -WIDEST_ODDS, WIDEST_ODDS)
     for name, rows, colour in ("ham", ~labels, HAM), ("spam", labels, SPAM):
-        axes.hist(odds[rows], 48, (-WIDEST_ODDS, WIDEST_ODDS), color=colour, alpha=0.65, label=name)
+        axes.hist(odds[rows], 48, range=(-WIDEST_ODDS, WIDEST_ODDS), color=colour, alpha=0.65, label=name)
     axes.set_yscale("symlog", linthresh=1, linscale=0.3)
     axes.yaxis.set_major_formatter("{x:,.0f}")
     ticks = [0.0001, 0.01, 0.5, 0.99, 0.9999]

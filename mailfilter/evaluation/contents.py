@@ -73,7 +73,7 @@ def _recover_names(
 def _weights(member: Member) -> Floats:
     """Exact for a linear member. For another, the effect of the feature in a message with no other."""
     if isinstance(member.classifier, Linear):
-        return member.slope * member.classifier.weights.astype(float)
+        return np.asarray(member.slope * member.classifier.weights, float)
     width = len(member.columns.scale)
     units = eye(width, dtype=np.float32, format="csr")
     alone = [member.margins(units[start : start + PROBE_ROWS]) for start in range(0, width, PROBE_ROWS)]

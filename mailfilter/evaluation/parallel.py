@@ -1,5 +1,6 @@
 """Running independent jobs on every core."""
 
+import importlib
 import multiprocessing
 import os
 import signal
@@ -8,6 +9,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
 from dataclasses import dataclass
 from typing import Any, TypeVar
+
+from threadpoolctl import threadpool_limits
 
 from mailfilter.api.errors import MailfilterError
 from mailfilter.api.progress import Progress, silent
@@ -27,6 +30,7 @@ class Cores:
     def map(self, stage: str, function: Callable[[Job], Answer], jobs: Sequence[Job]) -> list[Answer]:
         """The answers, in the order of the jobs."""
         self.progress(stage, 0, len(jobs))
+        importlib.import_module("sklearn.svm")  # once here, rather than in each worker of each stage
         others = set(multiprocessing.active_children())
         with ProcessPoolExecutor(
             max(min(self.count, len(jobs)), 1),
@@ -55,6 +59,7 @@ def available() -> int:
 def _inherit(work: Callable[[int], Any]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     sys.stderr = sys.__stderr__  # the progress bars' stand-in may have been locked at the fork
+    threadpool_limits(1)  # a core each; and the parent's thread pools do not survive a fork
     _inherited.append(work)
 
 

@@ -64,7 +64,8 @@ def test_graham_product_of_the_worked_example_with_unequal_classes(fit):
 def test_graham_fisher_combining(fit):
     graham = fit("graham", TOKENS, [0] * 10 + [1] * 5, combining="fisher")
     expected = chi2.sf(-2 * math.log(0.6 * 0.2 * 0.2), 6) - chi2.sf(-2 * math.log(0.4 * 0.8 * 0.8), 6)
-    assert graham.decision_function(rows([[1, 1, 1, 0], [0, 0, 0, 0]])) == pytest.approx([expected, 0])
+    indicators = expit(graham.decision_function(rows([[1, 1, 1, 0], [0, 0, 0, 0]])))
+    assert indicators == pytest.approx([(1 + expected) / 2, 0.5])
     assert graham.linear_form() is None
 
 

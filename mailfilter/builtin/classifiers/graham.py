@@ -9,6 +9,7 @@ from mailfilter import Floats, Labels, Matrix
 
 SUREST = 0.01
 """No token's probability is nearer than this to 0 or 1."""
+TINIEST = 1e-30
 
 
 @dataclass(kw_only=True)
@@ -33,13 +34,14 @@ class Graham:
         return (self.weights(), 0.0) if self.combining == "product" else None
 
     def decision_function(self, matrix: Matrix) -> Floats:
-        """The log-odds of the product, or Fisher's spamminess less hamminess, from -1 to 1."""
+        """The log-odds of the product, or of Robinson's indicator (1 + spamminess - hamminess) / 2."""
         present = matrix != 0
         if self.combining == "product":
             return np.asarray(present @ self.weights())
-        from scipy.special import chdtr
+        from scipy.special import chdtr, chdtrc
 
         freedom = 2 * np.maximum(present.getnnz(axis=1), 1)
-        spam = chdtr(freedom, -2 * (present @ np.log1p(-self.probabilities)))
-        ham = chdtr(freedom, -2 * (present @ np.log(self.probabilities)))
-        return np.asarray(spam - ham)
+        spam, ham = (-2 * (present @ np.log(each)) for each in (1 - self.probabilities, self.probabilities))
+        # From both tails, since the indicator itself rounds to 0 or 1 on most mail.
+        sides = chdtr(freedom, spam) + chdtrc(freedom, ham), chdtrc(freedom, spam) + chdtr(freedom, ham)
+        return np.asarray(np.subtract(*np.log(np.maximum(sides, TINIEST))))

@@ -53,6 +53,7 @@ def _value(text: str) -> Any:
 @click.option(
     "--keep", type=click.FloatRange(0, 1, min_open=True), default=0.1, help="Candidates' share of features."
 )
+@click.option("--always-take", is_flag=True, help="Take each search's pick even if it is not clearly better.")
 @click.option("--output", type=Path, default="tuned.toml", metavar="FILE", help="The config to write.")
 @json_option
 @with_settings

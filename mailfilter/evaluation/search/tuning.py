@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.stats import binom
 
 from mailfilter.api.errors import ConfigError
 from mailfilter.config.ensemble import EnsembleConfig
@@ -13,6 +14,8 @@ from mailfilter.evaluation.search.candidates import candidates
 from mailfilter.evaluation.search.lab import Finding, Lab, Tried, Votes, trials_table
 from mailfilter.registry import split
 from mailfilter.training.fit import combine
+
+SIGNIFICANCE = 0.05
 
 
 @dataclass(frozen=True)
@@ -23,10 +26,11 @@ class Plan:
     keep: float
     grid: grid.Grid
     steps: int
+    always_take: bool
 
 
 def tune(lab: Lab, configured: EnsembleConfig, plan: Plan) -> Finding:
-    """A proposal is taken up unless its whole vote does worse in validation than the one before it."""
+    """A proposal is taken up if its whole vote is clearly better in validation than the one before it."""
     best = EnsembleConfig(configured.all_members(), combiner=configured.combiner)
     _member(best, plan.member)  # a wrong name fails before the long work
     tables, facts, taken = [], dict[str, Any](), "as configured"
@@ -37,14 +41,19 @@ def tune(lab: Lab, configured: EnsembleConfig, plan: Plan) -> Finding:
         facts[name] = finding.facts
         title = f"from the {name} search"
         outcomes[title] = _whole_vote(lab, finding.proposal)
-        if (
-            finding.proposal != best
-            and outcomes[title].validation.loss[0] <= outcomes[taken].validation.loss[0]
-        ):
+        if plan.always_take or clearly_better(outcomes[title].validation, outcomes[taken].validation):
             best, taken = finding.proposal, title
-    note = f"On the first split. Best in validation: the ensemble {taken}."
+    note = f"On the first split. Written: the ensemble {taken}."
+    if not plan.always_take:
+        note += " A search's pick is taken only if it is clearly better in validation, or with --always-take."
     table, facts["outcomes"] = trials_table("The whole vote", outcomes, note)
     return Finding(best, [*tables, table], facts | {"taken": taken})
+
+
+def clearly_better(new: Votes, old: Votes) -> bool:
+    """A sign test on the messages where they differ. The best of many tries always looks a little better."""
+    mended, broken = np.sum(old.wrong & ~new.wrong), np.sum(new.wrong & ~old.wrong)
+    return bool(binom.cdf(broken, mended + broken, 0.5) < SIGNIFICANCE)
 
 
 def _search(name: str, lab: Lab, ensemble: EnsembleConfig, plan: Plan) -> Finding:
