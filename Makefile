@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/mailfilter demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n 2 -q
+	$(BIN)/pytest -n 2 --dist loadscope -q
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -14,6 +14,9 @@ class Extractor(Protocol):
     One that returns ids also has `names(message) -> Sequence[str]`: a readable name for each id, in the
     same order. If those are fragments, `wholes(message)` can name in the same way the word that each is a
     piece of, and `explain` then adds up by word.
+
+    One whose features are the text's own words or letters sets `reads_text = True`, and is then shown
+    padded spam in training.
     """
 
     def __call__(self, message: Message, /) -> Features: ...

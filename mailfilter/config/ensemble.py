@@ -22,15 +22,47 @@ class MemberConfig(Section, frozen=True):
     """How many features the selector keeps, or what share of them."""
     min_documents: Count = 2
     max_share: Share = 1.0
-    weighting: Literal["binary", "idf", "count", "tfidf"] = "binary"
+    weighting: Literal["binary", "count", "log", "idf", "tfidf", "log-tfidf"] = "binary"
+    """A feature's presence, count or log2(1 + count); the last three times log(N / document frequency)."""
+    contrast: Annotated[float, Meta(ge=0)] = 0.0
+    """Also multiply by this power of the size of log(rate in spam / rate in ham)."""
     normalise: Literal["l2", "max", "none"] = "l2"
+    padding: Annotated[float, Meta(ge=0, le=1)] = 0.0
+    """The share of spam that is learned a second time with good mail's text added."""
 
 
 def default_members() -> dict[str, MemberConfig]:
+    def through_origin(name: str, cost: float) -> Part:
+        return {"name": name, "C": cost, "intercept": False}
+
     return {
-        "grams": MemberConfig("svm", ("chargrams",), "all", weighting="idf"),
-        "words": MemberConfig("logistic", ("words", "headers"), "chi2", weighting="idf"),
-        "bayes": MemberConfig("multinomial-nb", ("chargrams", "headers"), "bns"),
+        "letters": MemberConfig(
+            through_origin("ridge", 10),
+            ("chargrams", "headergrams"),
+            "df",
+            keep=150_000,
+            weighting="log-tfidf",
+            contrast=0.5,
+            padding=0.5,
+        ),
+        "words": MemberConfig(
+            through_origin("logistic", 1000),
+            ("wordpairs", "headergrams"),
+            "ig",
+            keep=150_000,
+            weighting="log-tfidf",
+            contrast=0.5,
+            padding=0.5,
+        ),
+        "both": MemberConfig(
+            through_origin("svm", 10),
+            ("chargrams", "wordpairs", "headergrams"),
+            "bns",
+            keep=150_000,
+            weighting="log",
+            contrast=1,
+            padding=0.5,
+        ),
     }
 
 

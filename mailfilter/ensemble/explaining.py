@@ -9,7 +9,7 @@ import numpy as np
 from mailfilter.api.features import Floats
 from mailfilter.api.message import Message
 from mailfilter.ensemble.calls import Call, direct
-from mailfilter.ensemble.extraction import Found, names
+from mailfilter.ensemble.extraction import Found, names, qualified
 from mailfilter.ensemble.member import Indexes, Linear, Member, MessageMember
 from mailfilter.ensemble.model import Model
 
@@ -64,10 +64,7 @@ def _column_names(
     readable = []
     for label, ids in member.columns.ids.items():
         known = names(model.extractors[label], message, whole=whole) if label in found else {}
-        prefix = label.partition("(")[0]
-        readable += [
-            f"{prefix}:{known[each]}" if each in known else f"{prefix}:#{each:08x}" for each in ids.tolist()
-        ]
+        readable += [qualified(label, known.get(each) or f"#{each:08x}") for each in ids.tolist()]
     return readable
 
 
@@ -78,8 +75,12 @@ def _effects(member: Member, columns: Indexes, values: Floats) -> Floats:
     from scipy.sparse import vstack
 
     probed = np.argsort(-np.abs(values), kind="stable")[:_PROBED_FEATURES]
-    rows = [member.columns.matrix(np.delete(columns, each), np.delete(values, each)) for each in probed]
-    margins = member.margins(vstack([member.columns.matrix(columns, values), *rows], format="csr"))
-    effects = np.zeros(len(columns))
+    row, effects = member.columns.matrix, np.zeros(len(columns))
+    without = [row(np.delete(columns, each), np.delete(values, each)) for each in probed]
+    margins = member.margins(vstack([row(columns, values), *without], format="csr"))
     effects[probed] = margins[0] - margins[1:]
+    if not effects.any():  # it is too sure to miss any one feature, so try each alone
+        alone = [row(columns[[each]], values[[each]]) for each in probed]
+        margins = member.margins(vstack([row(columns[:0], values[:0]), *alone], format="csr"))
+        effects[probed] = margins[1:] - margins[0]
     return effects

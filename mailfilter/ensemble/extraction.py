@@ -58,26 +58,27 @@ def names(extractor: Any, message: Message, *, whole: bool = False) -> dict[int,
     return dict(zip(ids, readable, strict=True))
 
 
-class NamedFeatures(Mapping[str, float]):
-    """A message's features by name. Naming is slow, so it waits until somebody looks."""
+def qualified(label: str, name: str) -> str:
+    """A feature's name as people see it: after its extractor's, less the options."""
+    return f"{label.partition('(')[0]}:{name}"
 
-    def __init__(self, extractors: list[Extractor], message: Message) -> None:
+
+class NamedFeatures(Mapping[str, float]):
+    """A message's features by qualified name. Naming is slow, so it waits until somebody looks."""
+
+    def __init__(self, extractors: Mapping[str, Extractor], message: Message) -> None:
         self._extractors = extractors
         self._message = message
 
     @cached_property
     def _values(self) -> dict[str, float]:
-        named: dict[str, float] = {}
-        for extractor in self._extractors:
+        named = {}
+        for label, extractor in self._extractors.items():
             ids, values = extract(extractor, self._message, True)
             assert values is not None
-            named.update(
-                zip(
-                    map(names(extractor, self._message).__getitem__, ids.tolist()),
-                    values.tolist(),
-                    strict=True,
-                )
-            )
+            known = names(extractor, self._message)
+            for each, value in zip(ids.tolist(), values.tolist(), strict=True):
+                named[qualified(label, known[each])] = value
         return named
 
     def __getitem__(self, name: str) -> float:

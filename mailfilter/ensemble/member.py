@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from math import exp, isfinite
 from numbers import Real
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,13 @@ from mailfilter.api.roles import Extractor
 from mailfilter.ensemble.extraction import Found, NamedFeatures
 
 Indexes = NDArray[np.integer[Any]]
+Reading = Literal["presence", "value", "log"]
+"""What matters of a feature's count or number."""
 _LEAST_PROBABILITY = 1e-6
+
+
+def read(values: Floats, reading: Reading) -> Floats:
+    return np.copysign(np.log2(np.abs(values) + 1), values) if reading == "log" else values
 
 
 @dataclass(frozen=True)
@@ -25,16 +31,15 @@ class Columns:
     ids: dict[str, Ids]
     """The rising ids kept from each extractor. End to end, they are the columns."""
     scale: Floats
-    """A factor per column: its inverse document frequency, or 1."""
-    valued: bool
-    """Whether a feature's count or number matters, rather than only its presence."""
+    """A factor per column: its inverse document frequency and its contrast."""
+    reading: Reading
     normalise: str
 
     def weigh(self, starts: Indexes, columns: Indexes, values: Floats) -> Floats:
         """The weighted values of a sparse matrix whose rows begin at `starts`."""
         weighted = self.scale.take(columns)
-        if self.valued:
-            weighted *= values
+        if self.reading != "presence":
+            weighted *= read(values, self.reading)
         if self.normalise != "none" and len(weighted):
             lengths = np.diff(starts)
             starts = starts[:-1][lengths > 0]
@@ -124,7 +129,9 @@ class MessageMember:
     classifier: Any
 
     def features(self, message: Message, extractors: Mapping[str, Extractor]) -> NamedFeatures:
-        return NamedFeatures([extractors[name] for name in self.extractors if name in extractors], message)
+        return NamedFeatures(
+            {name: extractors[name] for name in self.extractors if name in extractors}, message
+        )
 
     def vote(self, message: Message, extractors: Mapping[str, Extractor]) -> float | None:
         probability = self.classifier.judge(message, self.features(message, extractors))

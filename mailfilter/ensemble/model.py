@@ -93,7 +93,9 @@ class Model:
     @cached_property
     def _extractions(self) -> list[tuple[str, str, Extractor, bool]]:
         members = [member for member in self.members.values() if isinstance(member, Member)]
-        valued = {label for member in members if member.columns.valued for label in member.extractors}
+        valued = {
+            label for member in members if member.columns.reading != "presence" for label in member.extractors
+        }
         return [
             (label, f"extractor:{label.partition('(')[0]}", extractor, label in valued)
             for label, extractor in self.extractors.items()

@@ -7,7 +7,7 @@ import numpy as np
 
 from mailfilter.api.features import Floats
 from mailfilter.ensemble.extraction import Found
-from mailfilter.ensemble.member import Linear, Member, MessageMember
+from mailfilter.ensemble.member import Linear, Member, MessageMember, Reading, read
 from mailfilter.ensemble.vocabulary import Vocabulary
 
 
@@ -16,7 +16,7 @@ class Table:
     """What each id of one extractor adds to some members' dot products and squared lengths."""
 
     extractor: str
-    valued: bool
+    reading: Reading
     members: list[str]
     vocabulary: Vocabulary
     rows: Floats
@@ -27,8 +27,8 @@ class Table:
         positions = self.vocabulary.positions(ids)
         known = (self.vocabulary.ids.take(positions) == ids).astype(np.float32)
         rows = self.rows.take(positions, axis=0)
-        if self.valued and values is not None:
-            known *= values
+        if self.reading != "presence" and values is not None:
+            known *= read(values, self.reading)
             rows[:, 1::2] *= known[:, None]
         totals = iter(known.dot(rows).tolist())
         for member in self.members:
@@ -46,23 +46,23 @@ def on_array_path(member: Member | MessageMember) -> bool:
 
 
 def build_tables(members: Mapping[str, Member | MessageMember]) -> list[Table]:
-    entries: dict[tuple[str, bool], dict[str, tuple[np.ndarray, Floats]]] = {}
+    entries: dict[tuple[str, Reading], dict[str, tuple[np.ndarray, Floats]]] = {}
     for name, member in members.items():
         if isinstance(member, Member) and on_array_path(member):
             columns, offset = member.columns, 0
             pairs = np.column_stack([member.classifier.weights * columns.scale, columns.scale**2])
             for extractor, ids in columns.ids.items():
                 if len(ids):
-                    entries.setdefault((extractor, columns.valued), {})[name] = (
+                    entries.setdefault((extractor, columns.reading), {})[name] = (
                         ids,
                         pairs[offset : offset + len(ids)],
                     )
                 offset += len(ids)
     tables = []
-    for (extractor, valued), kept in entries.items():
+    for (extractor, reading), kept in entries.items():
         vocabulary = Vocabulary.of(np.unique(np.concatenate([ids for ids, _ in kept.values()])))
         rows = np.zeros((len(vocabulary.ids), 2 * len(kept)), np.float32)
         for index, (ids, pairs) in enumerate(kept.values()):
             rows[vocabulary.positions(ids), 2 * index : 2 * index + 2] = pairs
-        tables.append(Table(extractor, valued, list(kept), vocabulary, rows))
+        tables.append(Table(extractor, reading, list(kept), vocabulary, rows))
     return tables

@@ -7,7 +7,7 @@ from typing import Self, TypeAlias
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from mailfilter.api.features import Ids, Labels, Matrix
+from mailfilter.api.features import Ids, Labels, Matrix, token_ids
 from mailfilter.api.message import Message
 from mailfilter.api.progress import Progress, silent
 from mailfilter.api.roles import Extractor
@@ -34,6 +34,8 @@ class Dataset:
     raws: Sequence[bytes]
     labels: Labels
     fingerprints: Indexes
+    senders: Ids
+    """A hash of each sender; 0 for a document that is not mail."""
     extractors: Mapping[str, Extractor]
     blocks: dict[str, Block]
 
@@ -47,10 +49,11 @@ class Dataset:
     ) -> Self:
         """An extractor that fails on an example adds nothing to it, as when scoring."""
         found: dict[str, list[Found]] = {label: [] for label in extractors}
-        fingerprints = []
+        fingerprints, senders = [], []
         for done, (raw, _) in enumerate(examples, 1):
             message = Message(raw)
             fingerprints.append(fingerprint(message))
+            senders.append(message.sender)
             for label, extractor in extractors.items():
                 try:
                     found[label].append(call(f"extractor:{label}", extract, extractor, message, True))
@@ -59,12 +62,21 @@ class Dataset:
             progress("Extracting features", done, len(examples))
         blocks = {label: _block(found.pop(label)) for label in extractors}
         labels = np.array([spam for _, spam in examples], np.int8)
-        return cls([raw for raw, _ in examples], labels, np.array(fingerprints), extractors, blocks)
+        return cls(
+            [raw for raw, _ in examples],
+            labels,
+            np.array(fingerprints),
+            token_ids(senders),
+            extractors,
+            blocks,
+        )
 
     def subset(self, rows: Indexes) -> Self:
         blocks = {label: Block(block.ids, block.values[rows]) for label, block in self.blocks.items()}
         raws = [self.raws[row] for row in rows]
-        return type(self)(raws, self.labels[rows], self.fingerprints[rows], self.extractors, blocks)
+        return type(self)(
+            raws, self.labels[rows], self.fingerprints[rows], self.senders[rows], self.extractors, blocks
+        )
 
     def messages(self) -> Iterator[Message]:
         return map(Message, self.raws)

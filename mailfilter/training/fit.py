@@ -3,7 +3,7 @@
 import secrets
 import time
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 import numpy as np
@@ -14,6 +14,8 @@ from mailfilter.api.features import Floats, Labels
 from mailfilter.api.progress import Progress, silent
 from mailfilter.api.roles import Combiner
 from mailfilter.config.ensemble import EnsembleConfig
+from mailfilter.ensemble.calls import Call, direct
+from mailfilter.ensemble.member import Member
 from mailfilter.ensemble.model import Model, has_majority
 from mailfilter.ensemble.result import NEUTRAL
 from mailfilter.ensemble.tables import build_tables
@@ -21,7 +23,8 @@ from mailfilter.registry import Registry
 from mailfilter.training import MIN_EXAMPLES
 from mailfilter.training.calibration import thresholds
 from mailfilter.training.dataset import Dataset, Example
-from mailfilter.training.member import fit_calibrated
+from mailfilter.training.member import fit_calibrated, fit_member
+from mailfilter.training.sampling import SAMPLE, draw, hardest
 
 
 @dataclass(frozen=True)
@@ -32,10 +35,34 @@ class Trained:
 
 
 def train(
-    examples: Collection[Example], config: EnsembleConfig, registry: Registry, progress: Progress = silent
+    examples: Collection[Example],
+    config: EnsembleConfig,
+    registry: Registry,
+    progress: Progress = silent,
+    call: Call = direct,
 ) -> Trained:
-    """Fit afresh on `examples`, oldest first. Raises MailfilterError naming the part that fails."""
-    return fit(Dataset.of(list(examples), registry.extractors(config), progress), config, registry, progress)
+    """Fit afresh on `examples`, oldest first. Raises MailfilterError naming the part that fails.
+
+    Of a large store, only a sample and the examples that the sample's model finds hardest are ever in memory.
+    """
+    extractors = registry.extractors(config)
+    if len(examples) <= SAMPLE:
+        return fit(Dataset.of(list(examples), extractors, progress, call), config, registry, progress)
+    sample, counts = draw(examples)
+    first = fit(Dataset.of(list(sample.values()), extractors, progress, call), config, registry, progress)
+    scores = np.empty(sum(counts.values()))
+    scores[list(sample)] = first.scores
+    hard = hardest(examples, sample, first.model, scores, progress, call)
+    dataset = Dataset.of([each for _, each in sorted((sample | hard).items())], extractors, progress, call)
+    members = {}
+    for name, member in config.all_members().items():
+        # The hard examples are not typical, so the calibration stays that of the sample.
+        members[name], earlier = fit_member(dataset, member, registry), first.model.members[name]
+        if isinstance(earlier, Member):
+            members[name] = replace(members[name], slope=earlier.slope, offset=earlier.offset)  # type: ignore[call-arg]
+    return Trained(
+        replace(first.model, examples=counts, members=members, tables=build_tables(members)), scores
+    )
 
 
 def fit(dataset: Dataset, config: EnsembleConfig, registry: Registry, progress: Progress = silent) -> Trained:

@@ -5,19 +5,27 @@ from typing import Any
 
 import numpy as np
 from msgspec import structs
-from scipy.sparse import csr_matrix, hstack
+from scipy.sparse import csr_matrix, hstack, vstack
 from scipy.special import expit
 
 from mailfilter.api.features import Floats, Ids, Labels, Matrix
 from mailfilter.api.roles import Counts
 from mailfilter.config.ensemble import MemberConfig
-from mailfilter.ensemble.member import Columns, Indexes, Linear, Member, MessageMember
+from mailfilter.ensemble.member import Columns, Indexes, Linear, Member, MessageMember, Reading
 from mailfilter.registry import Registry, label
 from mailfilter.training import families
 from mailfilter.training.calibration import sigmoid
 from mailfilter.training.dataset import Dataset
 
-FOLDS = 4
+FOLDS = 3
+_READINGS: dict[str, Reading] = {
+    "binary": "presence",
+    "idf": "presence",
+    "count": "value",
+    "tfidf": "value",
+    "log": "log",
+    "log-tfidf": "log",
+}
 
 
 def splits(dataset: Dataset) -> list[Indexes]:
@@ -63,7 +71,8 @@ def fit_member(dataset: Dataset, config: MemberConfig, registry: Registry) -> Me
     columns = select(dataset, config, registry)
     if not len(columns.scale):
         return Member(columns, Linear(columns.scale, 0.0))
-    classifier.fit(matrix(columns, dataset), dataset.labels)
+    padding = _padding(dataset, config.padding)
+    classifier.fit(matrix(columns, dataset, padding), np.append(dataset.labels, dataset.labels[padding[0]]))
     return Member(columns, _linear(classifier) or classifier)
 
 
@@ -74,9 +83,9 @@ def select(dataset: Dataset, config: MemberConfig, registry: Registry) -> Column
     kept = np.flatnonzero(
         (documents >= config.min_documents) & (documents <= config.max_share * len(dataset))
     )
+    hams, spams = np.bincount(dataset.labels).tolist()
     if len(kept):
-        spams = int(dataset.labels.sum())
-        counts = Counts(spam[kept], ham[kept], spams, len(dataset) - spams)
+        counts = Counts(spam[kept], ham[kept], spams, hams)
         scores = np.asarray(registry.build("selector", config.selector)(counts), float)
         if scores.shape != kept.shape or np.isnan(scores).any():
             raise ValueError("the selector must return one number per feature")
@@ -84,24 +93,46 @@ def select(dataset: Dataset, config: MemberConfig, registry: Registry) -> Column
         wanted = max(wanted, int(np.isposinf(scores).sum()))
         if wanted < len(kept):
             kept = np.sort(kept[np.lexsort((-documents[kept], -scores))[:wanted]])
-    idf = config.weighting in ("idf", "tfidf")
-    scale = np.log(len(dataset) / documents[kept]) if idf else np.ones(len(kept))
+    scale = np.ones(len(kept))
+    if config.weighting.endswith("idf"):
+        scale *= np.log(len(dataset) / documents[kept])
+    if config.contrast:
+        prior = 2 / len(dataset)
+        scale *= np.abs(np.log((spam[kept] / spams + prior) / (ham[kept] / hams + prior))) ** config.contrast
     ids: dict[str, Ids] = {}
     for name, block in blocks.items():
         ids[name] = block.ids[kept[(kept >= 0) & (kept < len(block.ids))]]
         kept = kept - len(block.ids)
-    return Columns(ids, scale.astype(np.float32), config.weighting in ("count", "tfidf"), config.normalise)
+    return Columns(ids, scale.astype(np.float32), _READINGS[config.weighting], config.normalise)
 
 
-def matrix(columns: Columns, dataset: Dataset) -> Matrix:
-    """The examples as a member's classifier sees them."""
-    parts = [
-        _project(dataset.blocks[name].ids, dataset.blocks[name].values, ids)
-        for name, ids in columns.ids.items()
-    ]
+def matrix(columns: Columns, dataset: Dataset, padding: tuple[Indexes, Indexes] | None = None) -> Matrix:
+    """The examples as a member's classifier sees them; then a row per pair of spam and ham in `padding`."""
+    parts = []
+    for name, ids in columns.ids.items():
+        part = _project(dataset.blocks[name].ids, dataset.blocks[name].values, ids)
+        if padding and len(padding[0]):
+            spam, ham = padding
+            padded = (
+                part[spam] + part[ham]
+                if getattr(dataset.extractors[name], "reads_text", False)
+                else part[spam]
+            )
+            part = vstack([part, padded], format="csr")
+        parts.append(part)
     joined = hstack(parts, format="csr") if len(parts) > 1 else parts[0]
     joined.data = columns.weigh(joined.indptr, joined.indices, joined.data)
     return joined
+
+
+def _padding(dataset: Dataset, share: float) -> tuple[Indexes, Indexes]:
+    """Spam rows, and for each a ham row to pad it with. This teaches that good words do not excuse the rest
+    of a message, so it leaves out documents, which have nothing but words."""
+    chance = np.random.default_rng(0)
+    spam = np.flatnonzero((dataset.labels == 1) & (dataset.senders != 0))
+    ham = np.flatnonzero(dataset.labels == 0)
+    count = int(share * min(len(spam), len(ham)))
+    return chance.permutation(spam)[:count], chance.permutation(ham)[:count]
 
 
 def _project(ids: Ids, values: Matrix, kept: Ids) -> Matrix:

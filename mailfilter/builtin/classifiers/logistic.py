@@ -1,29 +1,23 @@
-"""Logistic regression."""
+"""The `logistic` classifier."""
 
+from dataclasses import dataclass
 from typing import Self
 
-from mailfilter import Floats, Labels, Matrix
+from mailfilter import Labels, Matrix
+from mailfilter.builtin.classifiers.linear import FittedHyperplane, Positive
 
 
-class Logistic:
+@dataclass(kw_only=True)
+class Logistic(FittedHyperplane):
     """Logistic regression; a larger C fits the examples more closely."""
 
-    def __init__(self, *, C: float = 100.0) -> None:
-        if not C > 0:
-            raise ValueError("C must be above 0")
-        self.C = C
+    C: Positive = 100.0
+    intercept: bool = True
 
     def fit(self, matrix: Matrix, labels: Labels) -> Self:
         from sklearn.linear_model import LogisticRegression
 
         self.estimator_ = LogisticRegression(
-            C=self.C, solver="liblinear", dual=True, tol=0.1, class_weight="balanced", random_state=0
+            C=self.C, fit_intercept=self.intercept, solver="liblinear", dual=True, tol=0.3, random_state=0
         ).fit(matrix, labels)
         return self
-
-    def decision_function(self, matrix: Matrix) -> Floats:
-        margins: Floats = self.estimator_.decision_function(matrix)
-        return margins
-
-    def linear_form(self) -> tuple[Floats, float]:
-        return self.estimator_.coef_[0], float(self.estimator_.intercept_[0])

@@ -1,26 +1,42 @@
-"""Byte n-grams of the text."""
+"""The `chargrams` extractor."""
+
+from typing import Annotated
 
 import numpy as np
+from msgspec import Meta
 
 from mailfilter import Ids, Message
+from mailfilter.builtin.extractors.findings import prose
+from mailfilter.builtin.extractors.grams import excerpt, gram_names, grams
+
+_BLANKS = b" \t\n\r\f\v"
 
 
 class Chargrams:
-    """Byte n-grams of the subject and text: they need no word boundaries and survive obfuscation."""
+    """Byte n-grams of the subject and text, less its blank space: they survive obfuscation in any script.
 
-    def __init__(self, *, n: int = 4, limit: int = 2500) -> None:
+    Of a longer text, `limit` bytes are read from its start, middle and end.
+    """
+
+    reads_text = True
+
+    def __init__(
+        self, *, n: Annotated[int, Meta(ge=1, le=8)] = 4, limit: Annotated[int, Meta(ge=10)] = 1300
+    ) -> None:
         self.n = n
         self.limit = limit
 
-    def _source(self, message: Message) -> bytes:
-        return b" ".join(f"{message.subject} {message.text[: 2 * self.limit]}".lower().encode().split())[
-            : self.limit
-        ]
-
     def __call__(self, message: Message) -> Ids:
-        source = self._source(message)
-        return np.ndarray(max(len(source) - 3, 0), np.uint32, source, strides=1)
+        return grams(self._source(message), self.n)
 
     def names(self, message: Message) -> list[str]:
-        source = self._source(message)
-        return [source[start : start + 4].decode(errors="replace") for start in range(len(source) - 3)]
+        return gram_names(self._source(message), self.n)
+
+    def wholes(self, message: Message) -> list[str]:
+        words = prose(message).lower().encode().split()
+        owners = np.repeat(np.arange(len(words)), [len(word) for word in words])
+        middles = np.concatenate(excerpt(owners, self.limit))[(self.n - 1) // 2 :]
+        return [words[owner][:120].decode(errors="ignore") for owner in middles[: len(self(message))]]
+
+    def _source(self, message: Message) -> bytes:
+        return b"".join(excerpt(prose(message).lower().encode().translate(None, _BLANKS), self.limit))

@@ -17,6 +17,8 @@ class Words:
     Snowball language. `n` is the longest run of words that makes a feature.
     """
 
+    reads_text = True
+
     def __init__(
         self,
         *,

@@ -1,0 +1,23 @@
+"""The `ridge` classifier."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from mailfilter import Labels, Matrix
+from mailfilter.builtin.classifiers.linear import FittedHyperplane, Positive
+
+
+@dataclass(kw_only=True)
+class Ridge(FittedHyperplane):
+    """Least squares on the labels; a larger C fits the examples more closely."""
+
+    C: Positive = 10.0
+    intercept: bool = True
+
+    def fit(self, matrix: Matrix, labels: Labels) -> Self:
+        from sklearn.linear_model import RidgeClassifier
+
+        self.estimator_ = RidgeClassifier(
+            alpha=1 / self.C, fit_intercept=self.intercept, solver="sparse_cg", tol=0.02
+        ).fit(matrix, labels)
+        return self

@@ -1,0 +1,38 @@
+"""Byte n-grams as ids, with no Python loop."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mailfilter import Ids
+
+_SPREAD = np.array(0x9E3779B97F4A7C15, np.uint64)
+Pieces = TypeVar("Pieces", bytes, NDArray[np.intp])
+
+
+def grams(source: bytes, n: int) -> Ids:
+    """An id for each run of `n` bytes, where n is at most 8."""
+    count = max(len(source) - n + 1, 0)
+    if n == 4:
+        return np.ndarray(count, "<u4", source, strides=1)
+    return fold(np.ndarray(count, "<u8", source + bytes(8), strides=1) << (64 - 8 * n) >> (64 - 8 * n))
+
+
+def fold(wide: NDArray[np.uint64]) -> Ids:
+    return ((wide * _SPREAD) >> 32).astype(np.uint32)
+
+
+def gram_names(source: bytes, n: int) -> list[str]:
+    return [source[start : start + n].decode(errors="ignore") or "…" for start in range(len(source) - n + 1)]
+
+
+def excerpt(whole: Pieces, limit: int) -> Sequence[Pieces]:
+    """At most `limit` items from the start, the middle and the end, so that padding cannot fill them all."""
+    if len(whole) <= limit:
+        return (whole,)
+    short = limit // 5
+    head = limit - 2 * short
+    middle = (head + len(whole)) // 2 - short
+    return whole[:head], whole[middle : middle + short], whole[len(whole) - short :]
