@@ -58,6 +58,7 @@ def drill(daemon, hop, messages, rounds):
             faults.mail_flows()
 
     daemon.teach()
+    daemon.reload()  # a learner that created the store is larger, which would hide growth
     senders.start()
     send_up_to(2 * LARGE_EVERY)
     senders.finish()

@@ -9,7 +9,7 @@ from collections import Counter
 from tests.support.mail import ham, spam
 
 HOP_MARK = "says-the-drill-hop"
-LARGE_EVERY = 499
+LARGE_EVERY = 199
 PER_CONNECTION = 20
 TEMPLATES = [make(number) for number in range(1000, 1200) for make in (ham, spam)]
 

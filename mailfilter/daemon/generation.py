@@ -2,11 +2,13 @@
 
 import gc
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from msgspec.structs import replace
 
 from mailfilter import frontends
+from mailfilter.api.errors import ConfigError
 from mailfilter.config import Config
 from mailfilter.daemon import log, worker
 from mailfilter.daemon.blame import Blame
@@ -15,6 +17,8 @@ from mailfilter.daemon.pool import Pool
 from mailfilter.daemon.vitals import MODEL, Vitals
 from mailfilter.metrics.exposition import Sheets
 from mailfilter.registry import Registry
+from mailfilter.store.disk import make_folder
+from mailfilter.store.lesson import CLASSES
 
 PART_GRACE = 2.0
 """Seconds past a part's own time limit after which its worker is killed."""
@@ -30,9 +34,21 @@ def prepare(load: Callable[[], Config]) -> tuple[Config, Registry]:
     return config, registry
 
 
+def _make_state(config: Config) -> None:
+    """Before any port opens, so that whoever sees the daemon up can put mail into its folders."""
+    try:
+        make_folder(config.state)
+    except OSError as error:
+        raise ConfigError(f"cannot create {config.state}: {error.strerror} - at `state`") from error
+    with suppress(OSError):  # a full disk must not keep mail from flowing
+        for label in CLASSES:
+            make_folder(config.state / label)
+
+
 class Generation:
     def __init__(self, config: Config, registry: Registry, listeners: Listeners, sheets: Sheets) -> None:
         self.config = config
+        _make_state(config)
         self.sockets = listeners.open(config)
         self.addresses = {name: address_of(listener) for name, listener in self.sockets.items()}
         self._registry = registry

@@ -6,6 +6,7 @@ import socket
 import stat
 from collections.abc import Mapping
 from contextlib import suppress
+from typing import Any
 
 from mailfilter import frontends
 from mailfilter.api.errors import ConfigError, MailfilterError
@@ -21,9 +22,14 @@ def wanted(config: Config) -> dict[str, Address]:
     return {**frontends.addresses(config), "metrics": config.metrics.listen}
 
 
+def resolve(address: Address) -> tuple[socket.AddressFamily, tuple[Any, ...]]:
+    family, *_, where = socket.getaddrinfo(address.host, address.port, type=socket.SOCK_STREAM)[0]
+    return family, where
+
+
 def bind(address: Address) -> socket.socket:
     if not address.path:
-        family, *_, where = socket.getaddrinfo(address.host, address.port, type=socket.SOCK_STREAM)[0]
+        family, where = resolve(address)
         return socket.create_server(where, family=family, backlog=BACKLOG)
     _remove_if_stale(address.path)
     umask = os.umask(UNIX_UMASK)

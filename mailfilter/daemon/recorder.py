@@ -16,7 +16,7 @@ from mailfilter.metrics.scoring import (
 from mailfilter.policy.decision import FRONTENDS, Action, Fate, Outcome, readable
 
 LOGGED_RECIPIENTS = 5
-LOGGED_CHARACTERS = 254  # with the above, keeps a line within what a pipe takes in one piece
+LOGGED_CHARACTERS = 254  # the longest valid address
 
 MESSAGES = Counter(
     "messages", "Messages judged. A retry counts again.", frontend=FRONTENDS, verdict=Verdict, action=Action

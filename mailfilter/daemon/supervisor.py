@@ -37,10 +37,10 @@ class Supervisor:
 
     def __init__(self, load: Callable[[], Config]) -> None:
         self._load = load
-        self._signals = _catch_signals()
         self._systemd = systemd.Notifier()
         activated = systemd.activated_sockets()
         config, registry = prepare(load)
+        self._signals = _catch_signals()  # only now, so that a plugin that hangs on import can be interrupted
         install(config.daemon.log_level)
         self._listeners = Listeners()
         self._listeners.adopt(config, activated)
