@@ -31,7 +31,7 @@ _ENTRIES = {
 
 def summarise(address: Address) -> Summary:
     """Raises OSError if the daemon does not answer."""
-    page = _fetch(address)
+    page = fetch(address, "/metrics")
     summary = {}
     for name, (_, metric, label) in _ENTRIES.items():
         sums: Counter[str] = Counter()
@@ -51,7 +51,8 @@ def daemon_lines(summary: Summary) -> Iterator[Line]:
             yield heading, listed(summary[name])
 
 
-def _fetch(address: Address) -> str:
+def fetch(address: Address, page: str) -> str:
+    """The whole response, headers too."""
     # Importing an HTTP client would add a tenth to the command's time.
     peer = (
         socket.socket(socket.AF_UNIX)
@@ -62,5 +63,5 @@ def _fetch(address: Address) -> str:
         if address.path:
             peer.settimeout(2)
             peer.connect(address.path)
-        peer.sendall(b"GET /metrics HTTP/1.0\r\n\r\n")
+        peer.sendall(f"GET {page} HTTP/1.0\r\n\r\n".encode())
         return peer.makefile("rb").read().decode(errors="replace")

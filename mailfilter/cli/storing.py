@@ -37,7 +37,7 @@ def open_node(config: Config) -> "Node":
     from mailfilter.learning.node import Node
     from mailfilter.registry import Registry
 
-    logging.getLogger("mailfilter").addHandler(_Warnings(logging.WARNING))
+    logging.getLogger("mailfilter").addHandler(_WARNINGS)
     node = Node(config, Registry.load(config.plugins))
     node.mirror.update()
     for _ in Intake(node).drain_spool():
@@ -52,3 +52,6 @@ def warn(text: str) -> None:
 class _Warnings(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         warn(record.getMessage())
+
+
+_WARNINGS = _Warnings(logging.WARNING)

@@ -1,6 +1,7 @@
 """Recognising near-copies of a message: the same text with another name, link path or tracking code."""
 
 import re
+from itertools import filterfalse
 from typing import Self
 from zlib import crc32
 
@@ -11,15 +12,19 @@ from mailfilter.api.message import Message
 
 ANCHORS = 16
 _ANCHORED_CHARACTERS = 700
-_COMPARED_CHARACTERS = 6000
+_COMPARED_CHARACTERS = 4000
 _MAX_WORDS = 200
 
 _URL_TAIL = re.compile(rb"://[^ \r\n]*")
 _NOT_LETTERS = bytes(byte for byte in range(128) if not chr(byte).isalpha())
 _MIXERS = np.array(0x9E3779B1, np.uint32), np.array(0x85EBCA6B, np.uint32), np.array(0xC2B2AE35, np.uint32)
 _WINDOW = 12
-_VARIABLE = re.compile(r"://\S*|(?<![!-~])[!-~]*[\d@][!-~]*")
-_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]{1,2}|[^\W\d_]+")
+_PUNCTUATION = bytes(byte for byte in range(128) if not chr(byte).isalnum())
+_SPACED = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
+_FOREIGN_WORD = re.compile(
+    r"[\u0e00-\u0eff\u3040-\u9fff]{1,2}|[^\W\d_]+"
+)  # pairs, where no spaces are written
+_QUOTING = ("re:", "fw:", "fwd:")
 
 
 def anchors(message: Message) -> set[int]:
@@ -40,20 +45,20 @@ class Sketch(msgspec.Struct, frozen=True, gc=False, array_like=True):
 
     sender: int
     targets: int
-    """The domains that it links to, and the types of its attachments."""
+    """The domains that it links to, the types of its attachments, and the mail that it quotes."""
     words: bytes
     """The lowest hashes of its words, as little-endian 32-bit numbers."""
     anchors: tuple[int, ...]
 
     @classmethod
     def of(cls, message: Message) -> Self:
-        text = f"{message.subject} {message.text[:_COMPARED_CHARACTERS]}".lower()
-        words = {_hash(word) for word in set(_WORD.findall(_VARIABLE.sub("", text)))}
         targets = {link.domain for link in message.links} | {each.mimetype for each in message.attachments}
+        if (parent := message.header("in-reply-to")) or message.subject[:4].lower().startswith(_QUOTING):
+            targets.add(f"quoting {parent}")
         return cls(
             _hash(message.sender),
             _hash(" ".join(sorted(targets))),
-            np.array(sorted(words)[:_MAX_WORDS], "<u4").tobytes(),
+            np.array(sorted(map(crc32, _words(message)))[:_MAX_WORDS], "<u4").tobytes(),
             tuple(sorted(anchors(message))),
         )
 
@@ -66,6 +71,14 @@ class Sketch(msgspec.Struct, frozen=True, gc=False, array_like=True):
         longest = max(self.length, other.length)
         shared = set(memoryview(self.words).cast("I")).intersection(memoryview(other.words).cast("I"))
         return len(shared) / longest if longest else 1.0
+
+
+def _words(message: Message) -> set[bytes]:
+    """Without URLs, and without codes: words that hold digits."""
+    text = f"{message.subject} {message.text[:_COMPARED_CHARACTERS]}".lower()
+    tokens = set(_URL_TAIL.sub(b"", text.encode(errors="replace")).translate(_SPACED).split())
+    foreign = b"" if text.isascii() else b" ".join(filterfalse(bytes.isascii, tokens))
+    return {*filter(bytes.isalpha, tokens), *map(str.encode, _FOREIGN_WORD.findall(foreign.decode()))}
 
 
 def _hash(text: str) -> int:

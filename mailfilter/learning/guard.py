@@ -16,8 +16,9 @@ from mailfilter.store.examples import Example, with_bodies
 from mailfilter.store.models import Facts
 
 CONFIDENT = 0.9
-CONTRADICTED_SHARE = 0.6
-FEWEST_CONTRADICTIONS = 10
+CONTRADICTED_SHARE = 0.75
+FEWEST_CONTRADICTIONS = 20
+FEWEST_SWAPPED = 5
 SEASONED = 50
 """A model with fewer examples of a class than this has met too little of it to say what is not in it."""
 _SAMPLE = 600
@@ -36,9 +37,7 @@ def contradiction(db: Connection, live: Model, new: Sequence[Example], call: Cal
         if score is not None and (score >= confident if example.label == "ham" else score <= 1 - CONFIDENT):
             against.append(example)
     judged, opposed = Counter(each.label for each in sample), Counter(each.label for each in against)
-    swapped = all(
-        opposed[label] >= max(FEWEST_CONTRADICTIONS, judged[label]) / 2 for label in ("ham", "spam")
-    )
+    swapped = all(opposed[label] >= max(FEWEST_SWAPPED, judged[label] / 2) for label in ("ham", "spam"))
     if not swapped:
         against = [example for example in against if live.examples[example.label] >= SEASONED]
         repeats = _repeats(db, against)
@@ -59,8 +58,10 @@ def decline(db: Connection, live: Facts, examples: Sequence[Example], scores: Se
         if (score > NEUTRAL) != (each.label == "spam")
     ]
     before = 1 - live.validation["accuracy"]
-    # A model trained on few examples was also measured on few: it may have been right by luck.
-    tolerated = (2 * before + 0.02 + 3 / min(live.examples.values())) * len(examples)
+    # A model measured on few examples may have been right by luck, and a far larger store holds harder mail.
+    luck = 3 / min(live.examples.values())
+    growth = min(max(len(examples) / sum(live.examples.values()), 1), 5)
+    tolerated = (2 * before + 0.02 * growth + luck) * len(examples)
     if len(wrong) <= tolerated:
         return None
     sample = _sample(wrong)

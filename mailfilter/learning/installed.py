@@ -13,6 +13,7 @@ class Installed(msgspec.Struct, frozen=True):
     model: str | None = None
     model_stamp: str | None = None
     corrections: str | None = None
+    corrections_stamp: str | None = None
     refusal: str | None = None
     """Why the store's live model is not the one installed."""
 
@@ -26,7 +27,9 @@ class Installed(msgspec.Struct, frozen=True):
         return msgspec.structs.replace(
             noted,
             model=noted.model if noted.model_stamp == stamp(model_file(state)) else None,
-            corrections=noted.corrections if corrections_file(state).exists() else None,
+            corrections=noted.corrections
+            if noted.corrections_stamp == stamp(corrections_file(state))
+            else None,
         )
 
     def write(self, state: Path) -> None:

@@ -24,6 +24,7 @@ class Intake:
         """How many lessons have changed something."""
         self._node = node
         self._live = node.live()
+        self._harmful = node.harmful.identities()
         self._lessons: list[Lesson] = []
         self._mistaken: set[str] = set()
         self._bytes = 0
@@ -78,7 +79,10 @@ class Intake:
         self._bytes += len(lesson.raw)
 
     def _contradicts(self, message: Message, label: Verdict, source: str) -> bool:
-        result = self._live.scan(message, [user_of(source) or ""], self._node.deadline)
+        if self._live.model is None or message.identity in self._harmful:
+            return False
+        with self._node.harmful.attempt(message.identity):
+            result = self._live.scan(message, [user_of(source) or ""], self._node.deadline)
         if result.score is None:
             return False
         vote = msgspec.structs.replace(result, correction=None).verdict(self._node.config.policy.spam)

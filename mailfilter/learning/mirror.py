@@ -4,7 +4,7 @@ import logging
 import tempfile
 from pathlib import Path
 
-import msgspec
+from msgspec.structs import replace
 
 from mailfilter.api.errors import ModelError
 from mailfilter.ensemble import storage
@@ -31,9 +31,13 @@ class Mirror:
             if site.corrections != installed.corrections:
                 with disk.replacing(corrections_file(self._state)) as file:
                     file.write(corrections.in_force(db).dumps())
-                installed = msgspec.structs.replace(installed, corrections=site.corrections)
+                installed = replace(
+                    installed,
+                    corrections=site.corrections,
+                    corrections_stamp=stamp(corrections_file(self._state)),
+                )
             if site.model == installed.model:
-                installed = msgspec.structs.replace(installed, refusal=None)
+                installed = replace(installed, refusal=None)
             elif site.model and site.model != self._refused:
                 installed = self._install(site, models.data(db, site.model), installed)
             if installed != before:
@@ -62,5 +66,5 @@ class Mirror:
             self._refused = version
             refusal = f"model {version} is refused: {str(error).replace(f' {file.name}', '')}"
             log.error("%s; keeping %s", refusal, installed.model or "none")
-            return msgspec.structs.replace(installed, refusal=refusal)
-        return Installed(version, stamp(path), installed.corrections)
+            return replace(installed, refusal=refusal)
+        return replace(installed, model=version, model_stamp=stamp(path), refusal=None)

@@ -5,6 +5,7 @@ from functools import cached_property
 from mailfilter.config import Config
 from mailfilter.ensemble.calls import Deadline
 from mailfilter.ensemble.live import LiveModel
+from mailfilter.learning.harmful import Harmful
 from mailfilter.learning.mirror import Mirror
 from mailfilter.registry import Registry
 from mailfilter.store import files
@@ -18,6 +19,7 @@ class Node:
         self.key = files.node_key(config.state)
         self.database = Database(config)
         self.mirror = Mirror(config.state, self.database, registry)
+        self.harmful = Harmful(config.state)
         self.deadline = Deadline(config.plugins.timeout)
 
     def live(self) -> LiveModel:

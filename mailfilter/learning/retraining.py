@@ -1,18 +1,28 @@
 """One training: from the store's examples, past the guard, to a published model."""
 
+import logging
+from contextlib import suppress
 from typing import NamedTuple
 
 from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
 from mailfilter.api.errors import cause
+from mailfilter.api.message import Message
 from mailfilter.api.progress import Progress
 from mailfilter.ensemble import storage
+from mailfilter.ensemble.calls import PART_ERRORS
+from mailfilter.ensemble.extraction import extract
 from mailfilter.learning import guard
 from mailfilter.learning.node import Node
 from mailfilter.learning.overview import shortfall
 from mailfilter.store import bounds, examples, models
 from mailfilter.store.models import Outcome
+
+DIED = "the trainer "
+"""How the detail of a training starts if its process was lost."""
+
+log = logging.getLogger(__name__)
 
 
 class Report(NamedTuple):
@@ -36,6 +46,7 @@ def retrain(node: Node, digest: str, progress: Progress, *, force: bool = False)
     with node.database.read() as db:
         site = models.read_site(db)
         chosen, _ = examples.split_by_share(examples.oldest_first(db), node.config.learning)
+        chosen = _harmless(node, db, chosen, progress, probe=(site.detail or "").startswith(DIED))
         spam = sum(example.label == "spam" for example in chosen)
         if missing := shortfall({"ham": len(chosen) - spam, "spam": spam}):
             report = Report(Outcome.TOO_FEW, missing)
@@ -55,12 +66,33 @@ def retrain(node: Node, digest: str, progress: Progress, *, force: bool = False)
     return report
 
 
+def _harmless(
+    node: Node, db: Connection, chosen: list[examples.Example], progress: Progress, probe: bool
+) -> list[examples.Example]:
+    """After a trainer has died, `probe` tries each example by itself, so that one which is to blame shows."""
+    if harmful := node.harmful.identities():
+        log.warning("leaving out the examples that crash or hang a plugin, named in %s", node.harmful.folder)
+        chosen = [example for example in chosen if example.identity not in harmful]
+    if probe:
+        extractors = node.registry.extractors(node.config.ensemble)
+        for done, (example, raw) in enumerate(examples.with_bodies(db, chosen)):
+            progress("Trying examples", done, len(chosen))
+            with node.harmful.attempt(example.identity):
+                message = Message(raw)
+                for name, extractor in extractors.items():
+                    with suppress(*PART_ERRORS):
+                        node.deadline(name, extract, extractor, message, False)
+    return chosen
+
+
 def _fit(
     node: Node, db: Connection, revision: int, chosen: list[examples.Example], progress: Progress
 ) -> Candidate:
     from mailfilter.training.fit import train  # scikit-learn
 
-    trained = train(examples.TrainingSet(db, chosen), node.config.ensemble, node.registry, progress)
+    trained = train(
+        examples.TrainingSet(db, chosen), node.config.ensemble, node.registry, progress, call=node.deadline
+    )
     model, scores = trained.model, trained.scores.tolist()
     objection = None
     if live := models.live(db):

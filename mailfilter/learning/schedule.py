@@ -2,7 +2,7 @@
 
 from mailfilter.config.learning import LearningConfig
 
-_FIRST_RETRY = 2.0
+_LONGEST_RETRY = 300.0
 
 
 class Schedule:
@@ -12,7 +12,7 @@ class Schedule:
         self._config = config
         self._wanted: str | None = None
         self._changed = self._first_wanted = self._rest_until = 0.0
-        self._retry = _FIRST_RETRY
+        self._retry = config.quiet_seconds
 
     def due(self, wanted: str | None, now: float) -> bool:
         """`wanted` names the training that the store calls for, and differs whenever the labels do."""
@@ -29,6 +29,6 @@ class Schedule:
     def finished(self, now: float, cpu_seconds: float, *, failed: bool) -> None:
         """Rest for 1 s after a training of 5 s, for 8 min after one of 2 min, and after each failure."""
         rest = max(cpu_seconds**2 / 30, self._retry if failed else 0)
-        self._retry = min(2 * self._retry, 300) if failed else _FIRST_RETRY
+        self._retry = min(2 * self._retry, _LONGEST_RETRY) if failed else self._config.quiet_seconds
         self._rest_until = now + min(rest, self._config.retrain_seconds)
         self._first_wanted = now

@@ -11,13 +11,15 @@ from contextlib import ExitStack
 from mailfilter.api.errors import cause
 from mailfilter.learning.node import Node
 from mailfilter.learning.orphan import die_with_parent
-from mailfilter.learning.retraining import retrain
+from mailfilter.learning.retraining import DIED, retrain
 from mailfilter.learning.schedule import Schedule
 from mailfilter.metrics.learning import RETRAININGS, TRAINING_SECONDS
 from mailfilter.store import models
 from mailfilter.store.models import Outcome
 
-_EXIT_CODES = {outcome: 10 + number for number, outcome in enumerate(Outcome)}
+_NOTHING_TO_DO = 100
+"""`mailfilter train` is doing the work, or has done it."""
+_EXIT_CODES = {outcome: 101 + number for number, outcome in enumerate(Outcome)}
 _NICENESS = 10
 
 log = logging.getLogger(__name__)
@@ -53,7 +55,7 @@ class Trainer:
         if not pid:
             return
         self._child, now, code = None, time.monotonic(), os.waitstatus_to_exitcode(status)
-        if code == 0:
+        if code == _NOTHING_TO_DO:
             return
         outcome = next((each for each in Outcome if _EXIT_CODES[each] == code), None)
         RETRAININGS.labels((outcome or Outcome.FAILED).value).inc()
@@ -61,7 +63,7 @@ class Trainer:
         self._schedule.finished(now, usage.ru_utime, failed=outcome in (None, Outcome.FAILED))
         if outcome is None:
             how = f"was killed by signal {-code}" if code < 0 else f"exited with status {code}"
-            detail = f"the trainer {'was stuck' if stuck else how}"
+            detail = DIED + ("was stuck" if stuck else how)
             log.error("training failed: %s", detail)
             with self._node.database.write() as db:
                 models.note(db, Outcome.FAILED, detail, None)
@@ -106,10 +108,10 @@ class Trainer:
             os._exit(code)
 
     def _train(self, node: Node) -> int:
-        """In the child. Returns 0 if `mailfilter train` is doing the work, or has done it."""
+        """In the child. Returns its exit code."""
         with node.database.lock("training", wait=False) as locked:
             if not locked or not self._wanted(node.mirror.update()):
-                return 0
+                return _NOTHING_TO_DO
             outcome, detail = retrain(node, self._digest, self._beat)
         level = {Outcome.HELD: logging.WARNING, Outcome.FAILED: logging.ERROR}.get(outcome, logging.INFO)
         log.log(level, "training %s: %s", outcome, detail, extra={"outcome": outcome})

@@ -13,7 +13,7 @@ from mailfilter.mailboxes import mbox
 from mailfilter.mailboxes.items import Mail, Reason, Skipped
 
 MAX_BYTES = 128 << 20
-_FIRST_READ = 1 << 16
+_PIECE = 1 << 16
 
 _HEADERS = re.compile(
     rb"(?:(?:[!-9;-~]+ ?:|[ \t]).*\n){0,500}?"
@@ -38,8 +38,8 @@ def read_file(path: str, documents: bool = False) -> Iterator[Mail | Skipped]:
     try:
         descriptor = os.open(path, os.O_RDONLY)
         try:
-            head = os.read(descriptor, _FIRST_READ)
-            more = os.read(descriptor, _FIRST_READ)
+            head = os.read(descriptor, _PIECE)
+            more = os.read(descriptor, _PIECE)
             if not more and _HEADERS.match(head) and head[0] > 32 and b"\n" in head:
                 yield Mail(path, head)  # most files are one small message, and need none of the rest
                 return
@@ -52,7 +52,7 @@ def read_file(path: str, documents: bool = False) -> Iterator[Mail | Skipped]:
 
 
 def read_stream(name: str, stream: IO[bytes], documents: bool = False) -> Iterable[Mail | Skipped]:
-    return _unpack(name, stream.read(_FIRST_READ), stream, documents)
+    return _unpack(name, stream.read(_PIECE), stream, documents)
 
 
 def _unpack(name: str, head: bytes, rest: IO[bytes], documents: bool) -> Iterable[Mail | Skipped]:
@@ -65,7 +65,7 @@ def _decompressed(name: str, data: bytes, documents: bool) -> Iterator[Mail | Sk
     codec = importlib.import_module(next(_CODECS[magic] for magic in _CODECS if data.startswith(magic)))
     try:
         with codec.open(io.BytesIO(data)) as stream:
-            yield from _messages(name, stream.read(_FIRST_READ), stream, documents)
+            yield from _messages(name, stream.read(_PIECE), stream, documents)
     except Exception:  # each codec has errors of its own
         yield Skipped(name, Reason.DAMAGED)
 
@@ -76,15 +76,23 @@ def _messages(name: str, head: bytes, rest: IO[bytes], documents: bool) -> Itera
         return mbox.split(name, start[first.end() :], rest, MAX_BYTES)
     if (emlx := _EMLX.match(start)) and _HEADERS.match(start, emlx.end()):
         # Apple Mail puts the message's length before it and a property list after it.
-        return [Mail(name, (start + rest.read(MAX_BYTES))[emlx.end() :][: int(emlx[1])])]
+        return [Mail(name, _whole(start, rest)[emlx.end() :][: int(emlx[1])])]
     if not _HEADERS.match(start):
         reason = _kind(head) if start else Reason.EMPTY
         if not (documents and reason is Reason.NOT_MAIL and b"\0" not in head):
             return [Skipped(name, reason)]
-    raw = start + rest.read(MAX_BYTES)
+    raw = _whole(start, rest)
     if len(raw) > MAX_BYTES:
         return [Skipped(name, Reason.TOO_LARGE)]
     return [Mail(name, raw if b"\n" in raw else raw.replace(b"\r", b"\n"))]
+
+
+def _whole(start: bytes, rest: IO[bytes]) -> bytes:
+    """Stops just past MAX_BYTES. Asking for that much at once would allocate it."""
+    pieces = [start]
+    while len(pieces) <= 1 + MAX_BYTES // _PIECE and (piece := rest.read(_PIECE)):
+        pieces.append(piece)
+    return b"".join(pieces)
 
 
 def _kind(head: bytes) -> Reason:

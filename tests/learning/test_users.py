@@ -1,0 +1,84 @@
+import os
+import time
+
+import pytest
+
+from tests.support.mail import ham, spam
+
+ANN = "vmail/example.com/ann"
+GLOB = '[learning]\njunk_folders = ["state/vmail/*/*/.Junk"]\n'
+FILED = b"X-Mailfilter: spam; score=0.99\r\n"
+
+
+@pytest.fixture(autouse=True)
+def with_glob(site):
+    site.configure(GLOB)
+
+
+def move(site, path, folder, flags=":2,S"):
+    target = site.state / ANN / folder / "cur" / (path.name.partition(":")[0] + flags)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    path.rename(target)
+    site.scan()
+    return target
+
+
+def test_moving_into_junk_teaches_spam_and_out_again_ham(site):
+    site.drop(f"{ANN}/cur", ham(2))
+    path = move(site, site.drop(f"{ANN}/cur", spam(1)), ".Junk")
+    assert site.rows("examples", "sources") == [{"source": "user:ann@example.com", "ham": 0, "spam": 1}]
+    path = move(site, path, ".Junk", ":2,FS")
+    assert site.label(spam(1)) == "spam"
+    move(site, path, ".Archive.2027")
+    assert site.status()["examples"] == {"ham": 1, "spam": 0}
+
+
+@pytest.mark.parametrize("trash", [".Trash", ".Deleted Messages", ".INBOX.Papierkorb", "Trash/Old", ".Spam"])
+def test_moving_to_trash_teaches_nothing(site, trash):
+    path = move(site, site.drop(f"{ANN}/cur", spam(1)), ".Junk")
+    move(site, path, trash)
+    assert site.label(spam(1)) == "spam"
+
+
+def test_expunging_keeps_the_lesson_although_a_deleted_copy_lingers(site):
+    original = site.drop(f"{ANN}/cur", spam(1))
+    copy = site.drop(f"{ANN}/.Junk/cur", spam(1))
+    site.scan()
+    move(site, original, "", ":2,ST")
+    copy.unlink()
+    site.scan()
+    assert site.label(spam(1)) == "spam"
+
+
+def test_our_own_verdict_is_no_label_but_undoing_it_is(site):
+    path = site.drop(f"{ANN}/.Junk/new", FILED + ham(1))
+    site.scan()
+    path = move(site, path, ".Junk")
+    assert site.label(ham(1)) is None
+    path = move(site, path, "")
+    assert site.label(ham(1)) == "ham"
+    move(site, path, ".Junk")
+    assert site.label(ham(1)) == "spam"
+
+
+def test_links_in_a_users_folder_are_not_followed(site):
+    junk = site.drop(f"{ANN}/.Junk/cur", spam(1)).parent
+    private = site.drop("elsewhere", ham(1))
+    (junk / "link").symlink_to(private)
+    junk.with_name("new").symlink_to(private.parent)
+    site.scan()
+    assert site.status()["examples"] == {"ham": 0, "spam": 1}
+
+
+def test_sent_and_long_read_mail_supply_ham_only_where_switched_on(site):
+    site.drop(f"{ANN}/.Junk/cur", ham(6))
+    site.drop(f"{ANN}/.Sent Items/cur", ham(1))
+    old = time.time() - 8 * 86400
+    for raw, name in ((ham(2), "{}:2,S"), (ham(3), "{}:2,"), (FILED + ham(4), "{}:2,S"), (ham(6), "{}:2,S")):
+        os.utime(site.drop(f"{ANN}/cur", raw, name=name), (old, old))
+    site.drop(f"{ANN}/cur", ham(5), name="{}:2,S")
+    site.scan()
+    assert site.status()["examples"]["ham"] == 0
+    site.configure(GLOB + "ham_from_sent = true\nham_from_inbox_days = 7")
+    site.scan()
+    assert [site.label(ham(number)) for number in range(1, 7)] == ["ham", "ham", None, None, None, "spam"]

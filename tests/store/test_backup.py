@@ -1,0 +1,44 @@
+import gzip
+
+import pytest
+
+from mailfilter.api.errors import MailfilterError
+from tests.support.mail import ham, spam
+from tests.support.site import Site
+
+FIRST_FORMAT = b"""{"format":"mailfilter-examples","version":1}
+{"identity":"ab","labels":{"user:ann":["spam",4e9],"folder:ham":[null,1.5]},"raw":"U3ViamVjdDogaGkKCg=="}
+"""
+
+
+def test_a_backup_moves_a_site_with_its_sources_times_and_forgetting(site, tmp_path):
+    old = Site(tmp_path / "old")
+    old.drop("ham", ham(1), ham(2))
+    old.drop("spam", spam(1) + b"\xff\0")
+    old.scan()
+    old.run("learn", "--forget", "-", stdin=ham(2))
+    old.run("backup", file := tmp_path / "examples.gz")
+    site.drop("ham", ham(2))
+    for _ in range(2):
+        site.run("restore", file)
+    site.scan()
+    assert site.rows("examples", "list") == old.rows("examples", "list")
+    site.run("backup", again := tmp_path / "again.gz")
+    assert gzip.decompress(again.read_bytes()).count(b"\n") == 4
+    assert file.stat().st_mode & 0o777 == 0o600
+
+
+def test_the_first_format_is_restored_and_a_bad_file_changes_nothing(site, tmp_path):
+    file = tmp_path / "backup"
+    for content, complaint in (
+        (gzip.compress(FIRST_FORMAT)[:-6], "damaged"),
+        (ham(1), "not a backup"),
+        (gzip.compress(FIRST_FORMAT.replace(b":1}", b":2}")), "later release"),
+    ):
+        file.write_bytes(content)
+        with pytest.raises(MailfilterError, match=complaint):
+            site.run("restore", file)
+    assert site.rows("examples", "list") == []
+    file.write_bytes(gzip.compress(FIRST_FORMAT))
+    site.run("restore", file)
+    assert [(row["source"], row["subject"]) for row in site.rows("examples", "list")] == [("user:ann", "hi")]
