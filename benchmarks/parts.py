@@ -30,6 +30,7 @@ WORST_GROWTH = 25
 """Ten times the input, with room for n log n, caches and noise. A quadratic part would show 100."""
 EXAMPLES = 600
 CHARACTERS = 3000
+FEATURES = 500_000
 PROSE = (
     "Meet @ann at 3:05 pm on 2 May 2024 :) See http://shop.example/a or mail a@b.example #fun. "
     + "word " * 40
@@ -41,7 +42,7 @@ OPTIONS = {
     "svm": [{}, {"kernel": "rbf"}],
     "graham": [{}, {"combining": "fisher"}],
 }
-RULES = "[[rule]]\nif.header.subject = 'free|won'\nthen = 'spam'\n[[rule]]\nif.text = 'unsubscribe'\nthen = 'spam'"
+RULES = "[[rule]]\nif.header.subject = 'free|won'\nunless.text = 'agenda'\nthen = 'spam'"
 
 
 def seconds(function, *arguments):
@@ -80,7 +81,8 @@ def extractors(registry):
 def selectors(registry):
     chance = np.random.default_rng(0)
     tables = [
-        Counts(*chance.integers(1, 900, (2, size)).astype(float), 1000, 1000) for size in (10**5, 10**6)
+        Counts(*chance.integers(1, 900, (2, size)).astype(float), 1000, 1000)
+        for size in (FEATURES, 10 * FEATURES)
     ]
     for name in sorted(registry.offers["selector"]):
         yield name, *(seconds(registry.build("selector", name), counts) for counts in tables)
@@ -141,7 +143,7 @@ def main():
     examples, registry = given or list(generated()), Registry.load(PluginsConfig())
     sections = {
         f"Extractors, on {CHARACTERS:,} characters": extractors(registry),
-        "Selectors, on 100,000 features": selectors(registry),
+        f"Selectors, on {FEATURES:,} features": selectors(registry),
         f"Classifiers, on {len(examples) // 10:,} examples": classifiers(registry, examples),
         f"Combiners, on {EXAMPLES} examples": combiners(registry),
     }

@@ -1,7 +1,8 @@
 """Labelled mail, read for an evaluation."""
 
 import contextlib
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
 from pathlib import Path
@@ -38,10 +39,7 @@ def _read_class(
 ) -> list[Example]:
     found = []
     date = 0
-    for item in (item for path in paths for item in read_path(path, documents=True)):
-        if not isinstance(item, Mail):
-            skip(str(item))
-            continue
+    for item in (item for path in paths for item in _mail_in(path, skip)):
         message = Message(item.raw)
         date = _arrival(message) or date  # undated mail stays next to the message before it
         found.append((item.path, message.scanned, message.identity, date, read_marks(message)))
@@ -53,6 +51,20 @@ def _read_class(
         Example(path, raw, label == "spam", identity, (date, place / len(found)), marks)
         for place, (path, raw, identity, date, marks) in enumerate(found)
     ]
+
+
+def _mail_in(path: Path, skip: Callable[[str], None]) -> Iterator[Mail]:
+    """Of a Maildir, only its own mail: an inbox holds the Junk and Trash folders too."""
+    places = [path]
+    if (path / "cur").is_dir():
+        places = [place for place in (path / "cur", path / "new") if place.is_dir()]
+        if inner := sorted(each.name for each in path.iterdir() if os.path.isdir(each / "cur")):
+            skip(f"{path}: its subfolders are read only where they are named: {', '.join(inner)}")
+    for item in (item for place in places for item in read_path(place, documents=True)):
+        if isinstance(item, Mail):
+            yield item
+        else:
+            skip(str(item))
 
 
 def _arrival(message: Message) -> int | None:

@@ -1,8 +1,12 @@
 """Ways to divide examples into those that are learned and those that are judged."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
+from mailfilter.builtin.classifiers.sampling import newest
 from mailfilter.evaluation.corpus import Example, oldest_first
 
 
@@ -36,3 +40,9 @@ def later(examples: Sequence[Example], share: float) -> Split:
         learn += ordered[:cut]
         judge += ordered[cut:]
     return separate(learn, judge)
+
+
+def thinned(split: Split, learn: int, judge: int) -> Split:
+    """At most so many of each part: the newest to learn, and an even spread to judge."""
+    rows = newest(np.array([example.spam for example in split.learn]), learn)
+    return Split([split.learn[row] for row in rows], split.judge[:: math.ceil(len(split.judge) / judge)])

@@ -12,7 +12,6 @@ from mailfilter.api.verdict import Verdict
 from mailfilter.config import Config
 from mailfilter.ensemble.calls import Deadline
 from mailfilter.ensemble.corrections import Correction, Corrections
-from mailfilter.ensemble.model import Model
 from mailfilter.ensemble.result import Result
 from mailfilter.ensemble.sketch import Sketch
 from mailfilter.evaluation.corpus import Example, oldest_first
@@ -59,11 +58,12 @@ class Bench:
         results = self.cores.map("Replaying", self._corrected_results, splits[::-1])[::-1]  # longest first
         return [judgement for stretch in _pair(splits, results) for judgement in stretch]
 
-    def train(self, examples: Sequence[Example]) -> Model:
-        return train([(each.raw, each.spam) for each in examples], self.config.ensemble, self.registry).model
-
     def _results(self, split: Split) -> list[Result]:
-        model, call = self.train(split.learn), Deadline(self.config.plugins.timeout)
+        examples, call = (
+            [(each.raw, each.spam) for each in split.learn],
+            Deadline(self.config.plugins.timeout),
+        )
+        model = train(examples, self.config.ensemble, self.registry, call=call).model
         return [model.score(Message(example.raw), call) for example in split.judge]
 
     def _corrected_results(self, split: Split) -> list[Result]:

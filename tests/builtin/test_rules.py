@@ -1,4 +1,6 @@
 import itertools
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,6 +8,8 @@ from scipy.sparse import csr_matrix
 
 from mailfilter import Message
 from mailfilter.api.errors import ConfigError
+from mailfilter.config import load_config
+from mailfilter.registry import ROLES
 from tests.support.mail import compose
 
 RULES = """
@@ -92,6 +96,15 @@ def test_pasted_spaces_and_wide_brackets_match_plain_ones(written):
 def test_a_bad_file_is_refused_with_its_cause(written, source, encoding, complaint):
     with pytest.raises(ConfigError, match=complaint):
         written(source, encoding)
+
+
+def test_the_manual_lists_every_part_and_its_examples_are_valid(registry, tmp_path):
+    page = (Path(__file__).parents[2] / "docs/parts.md").read_text()
+    assert [name for role in ROLES for name in registry.offers[role] if f"`{name}`" not in page] == []
+    *configs, rules = re.findall(r"```toml\n(.*?)```", page, re.S)
+    (tmp_path / "rules.toml").write_text(rules)
+    (tmp_path / "c.toml").write_text("\n".join(configs))
+    registry.check(load_config(tmp_path / "c.toml").ensemble)
 
 
 TABLE = np.array(list(itertools.product((0, 1), repeat=5)) * 10, np.float32)

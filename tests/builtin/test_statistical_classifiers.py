@@ -125,6 +125,14 @@ def test_an_estimator_that_needs_dense_input_works(fit, name):
     assert np.mean(fitted.predict(rows(values)) == labels) > 0.9
 
 
+def test_dense_input_that_would_fill_memory_is_refused(registry):
+    classifier = registry.build(
+        "classifier", {"name": "sklearn", "estimator": "sklearn.naive_bayes.GaussianNB"}
+    )
+    with pytest.raises(ValueError, match="lower `keep`"):
+        classifier.fit(csr_matrix((20_000, 20_000)), np.arange(20_000) % 2)
+
+
 def test_bagging_draws_feature_subsets(fit):
     bagging = fit("bagging", *noise(), feature_share=0.5, options={"max_depth": 2})
     assert {len(features) for features in bagging.estimators_features_} == {4}

@@ -14,7 +14,7 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def fill(name, messages, suffix="eml"):
-        Path(name).mkdir(exist_ok=True)
+        Path(name).mkdir(parents=True, exist_ok=True)
         for number, raw in enumerate(messages):
             Path(name, f"{number:04}.{suffix}").write_bytes(raw)
 

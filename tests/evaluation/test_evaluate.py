@@ -44,6 +44,29 @@ def test_later_goes_by_the_receivers_date_and_not_by_name(folder):
     assert [Path(each.path).stem for each in split.judge] == ["0003", "0002", "0001", "0000"]
 
 
+def test_an_inbox_is_read_without_the_junk_and_trash_inside_it(folder):
+    for name, raw in ("cur", ham(1)), ("new", ham(2)), (".Junk/cur", spam(1)), (".Trash/cur", spam(2)):
+        folder(f"Maildir/{name}", [raw])
+    notes = []
+    examples = read_examples([Path("Maildir")], [Path("Maildir/.Junk")], notes.append)
+    assert [each.spam for each in examples] == [False, False, True]
+    assert notes == ["Maildir: its subfolders are read only where they are named: .Junk, .Trash"]
+
+
+def test_a_part_that_hangs_is_named_and_costs_only_its_features(run):
+    Path("plugins").mkdir()
+    Path("plugins/slow.py").write_text(
+        "import time, mailfilter\n"
+        "def slow(message): return [str(time.sleep(600 * message.sender.endswith('39@example.org')))]\n"
+        "@mailfilter.hookimpl\n"
+        "def mailfilter_extractors(): return {'slow': lambda: slow}"
+    )
+    plugins = '[plugins]\nfolder = "plugins"\ntimeout = 0.3\n[ensemble]\nextra_extractors = ["slow"]\n'
+    Path("c.toml").write_text(plugins + ONE_MEMBER)
+    report = run("evaluate", "--config", "c.toml", "--folds", "2", "--json")
+    assert (report["failures"], report["unscanned"]) == ({"extractor:slow": 1}, 0)
+
+
 def test_the_report_lists_junked_mail_as_text_beside_the_present_filter(run, folder):
     subject = "<script>alert(1)</script> \x1b[2J prize"
     pitch = spam(99).partition(b"\r\n\r\n")[2].decode()

@@ -93,6 +93,14 @@ def test_a_pick_that_is_not_clearly_better_is_taken_only_on_request(run, flags, 
     assert load_config(Path("tuned.toml")).ensemble.members["one"].classifier.get("kernel") == kernel
 
 
+def test_a_large_corpus_is_sampled(run, monkeypatch):
+    monkeypatch.setattr("mailfilter.cli.commands.tune.SAMPLE", 30)
+    Path("c.toml").write_text(BLIND)
+    found = run("tune", "--config", "c.toml", "--grid", "C=2", "--json")
+    assert found["protocol"].endswith("samples of 30 messages")
+    assert found["outcomes"]["as configured"]["validation"] == 15 / 30
+
+
 def test_clearly_better_is_a_sign_test():
     def votes(errors):
         return Votes(np.zeros(100, bool), 1.0 * (np.arange(100) < errors))

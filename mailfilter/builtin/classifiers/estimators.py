@@ -8,6 +8,7 @@ from msgspec import Meta
 from mailfilter import Classifier, Matrix
 
 TREE = "sklearn.tree.DecisionTreeClassifier"
+MOST_DENSE_CELLS = 200_000_000
 Share = Annotated[float, Meta(gt=0, le=1)]
 
 
@@ -20,7 +21,7 @@ def sklearn(*, estimator: str, **options: Any) -> Classifier:
 def adaboost(
     *, estimator: str = TREE, options: dict[str, Any] | None = None, rounds: Annotated[int, Meta(ge=1)] = 50
 ) -> Classifier:
-    """AdaBoost over any estimator that takes sample weights; by default, over decision stumps."""
+    """AdaBoost over any estimator that takes sample weights; by default stumps. Its cost is not bounded."""
     from sklearn.ensemble import AdaBoostClassifier
     from sklearn.utils.validation import has_fit_parameter
 
@@ -38,7 +39,7 @@ def bagging(
     example_share: Share = 1.0,
     feature_share: Share = 1.0,
 ) -> Classifier:
-    """Bagging of any estimator over random examples and, with `feature_share`, random features."""
+    """Bagging of any estimator over random examples and features. Its cost is not bounded."""
     from sklearn.ensemble import BaggingClassifier
 
     base = _build(estimator, options or {})
@@ -77,4 +78,6 @@ def _fed(classifier: Any, base: Any) -> Classifier:
 
 
 def dense(matrix: Matrix) -> Any:
+    if matrix.shape[0] * matrix.shape[1] > MOST_DENSE_CELLS:
+        raise ValueError(f"this estimator needs dense input, and {matrix.shape} is too large; lower `keep`")
     return matrix.toarray()

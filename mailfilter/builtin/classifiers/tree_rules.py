@@ -17,7 +17,7 @@ CONFIDENCE = 0.25
 
 @dataclass(kw_only=True)
 class TreeRules(RuleList):
-    """Simplified rules from a decision tree; depth 1 is 1R. Learns the newest `max_examples` (10,000)."""
+    """Simplified rules from a decision tree; depth 1 is 1R. Uses the newest `max_examples` (10,000)."""
 
     depth: Annotated[int, Meta(ge=1, le=64)] = 12
     max_rules: Annotated[int, Meta(ge=2)] = 64

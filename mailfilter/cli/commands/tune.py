@@ -16,7 +16,9 @@ from mailfilter.evaluation.parallel import Cores
 from mailfilter.evaluation.search.lab import Lab
 from mailfilter.evaluation.search.tuning import Plan, tune
 from mailfilter.evaluation.search.writing import write_config
+from mailfilter.evaluation.splits import thinned
 from mailfilter.registry import Registry
+from mailfilter.training.sampling import SAMPLE
 
 SEARCHES = ("ensemble", "stop-words", "extractors", "grid", "anneal")
 
@@ -80,7 +82,10 @@ def command(
     registry.check(config.ensemble)
     with progress_bars() as progress:
         protocol, splits = corpus.divide(progress)
-        lab = Lab(splits, registry, Cores(jobs, progress))
+        if max(len(splits[0].learn), sum(len(split.judge) for split in splits)) > SAMPLE:
+            protocol += f", on samples of {SAMPLE:,} messages"
+            splits = [thinned(split, SAMPLE, SAMPLE // len(splits) + 2) for split in splits]
+        lab = Lab(splits, registry, Cores(jobs, progress), config.plugins.timeout)
         finding = tune(
             lab, config.ensemble, Plan([each for each in SEARCHES if asked & {each, "all"}], **plan)
         )

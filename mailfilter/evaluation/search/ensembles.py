@@ -63,11 +63,11 @@ def search(lab: Lab, candidates: Mapping[str, MemberConfig]) -> Finding:
     for kind, (combiner, sizes) in KINDS.items():
         teams = [Team(combiner, places) for size in sizes for places in combinations(range(len(names)), size)]
         losses = _losses(lab, f"Trying every {kind}", teams, tried)
-        chosen = [teams[np.lexsort((squares, errors))[0]] for errors, squares, _ in losses]
+        chosen = [teams[place] for place in losses[:, :, 0].argmin(axis=1)]
         predicted[f"predicted best {kind}"] = Pick.of(chosen, tried)
-        best = teams[losses[:, 2].sum(axis=0).argmin()]
+        best = teams[losses[:, :, 1].sum(axis=0).argmin()]
         hindsight[f"best {kind} in hindsight"] = Pick.of([best] * len(tried), tried)
-    # A stack's validation figure includes the stack's own fit, so only the vote's is proposed on.
+    # A stack is validated on the votes that it was fitted to, which flatters it. So the vote is proposed.
     winner = predicted["predicted best vote"].teams[0]
     proposal = EnsembleConfig({names[place]: candidates[names[place]] for place in winner.places})
     picks = {title: _facts(pick, names, tried) for title, pick in (predicted | hindsight).items()}
@@ -88,30 +88,33 @@ def search(lab: Lab, candidates: Mapping[str, MemberConfig]) -> Finding:
 
 
 def _losses(lab: Lab, stage: str, teams: list[Team], tried: Sequence[Sequence[Tried]]) -> Any:
-    """By split, then validation errors, validation squares and test errors, then by team."""
+    """By split and team: the squared error in validation, and the errors in the test.
+
+    A count of errors would rank the many teams that nearly tie by luck.
+    """
 
     def measure(job: tuple[int, Sequence[Team]]) -> list[tuple[float, ...]]:
         pairs = (team.votes(tried[job[0]]) for team in job[1])
-        return [(*validation.loss, test.loss[0]) for validation, test in pairs]
+        return [(validation.squares, test.errors) for validation, test in pairs]
 
     batches = [teams[start : start + 200] for start in range(0, len(teams), 200)]
     answers = lab.cores.map(
         stage, measure, [(split, batch) for split in range(len(tried)) for batch in batches]
     )
-    return np.concatenate(answers).reshape(len(tried), len(teams), 3).transpose(0, 2, 1)
+    return np.concatenate(answers).reshape(len(tried), len(teams), 2)
 
 
 def _facts(pick: Pick, names: Sequence[str], tried: Sequence[Sequence[Tried]]) -> dict[str, Any]:
     leaders = [
-        min((split[place] for place in team.places), key=lambda each: each.validation.loss).test
+        min((split[place] for place in team.places), key=lambda each: each.validation.squares).test
         for team, split in zip(pick.teams, tried, strict=True)
     ]
     return {
         "members": [names[place] for place in pick.teams[0].places],
         "accuracy": pick.test.accuracy,
-        "errors": pick.test.loss[0],
+        "errors": pick.test.errors,
         "judged": len(pick.test.labels),
-        "best_member_errors": pooled(leaders).loss[0],
+        "best_member_errors": pooled(leaders).errors,
     }
 
 

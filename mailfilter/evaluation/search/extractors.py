@@ -21,7 +21,7 @@ def search(lab: Lab, ensemble: EnsembleConfig, name: str) -> Finding:
         trials = {"no change": member} | dict(_switches(member, offered))
         results = lab.try_out(f"Extractors, round {number}", list(trials.values()))[0]
         tried = dict(zip(trials, results, strict=True))
-        best = min(tried, key=lambda title: tried[title].validation.loss[0])
+        best = min(tried, key=lambda title: tried[title].validation.errors)
         table, facts = trials_table(f"Extractors of member {name}, round {number}", tried, f"Taken: {best}.")
         tables.append(table)
         rounds.append({"trials": facts, "best": best})

@@ -26,7 +26,7 @@ def search(lab: Lab, ensemble: EnsembleConfig, name: str, grid: Grid) -> Finding
     for trial in trials.values():
         lab.registry.check(EnsembleConfig({name: trial}))
     tried = dict(zip(trials, lab.try_out("Searching the grid", list(trials.values()))[0], strict=True))
-    best = min(tried, key=lambda title: tried[title].validation.loss)
+    best = min(tried, key=lambda title: (tried[title].validation.errors, tried[title].validation.squares))
     table, facts = trials_table(f"Grid for member {name}", tried, f"Best in validation: {best}.")
     return Finding(with_member(ensemble, name, trials[best]), [table], {"trials": facts, "best": best})
 

@@ -10,6 +10,7 @@ import numpy as np
 from mailfilter.api.errors import MailfilterError, cause
 from mailfilter.api.features import Floats
 from mailfilter.config.ensemble import EnsembleConfig, MemberConfig
+from mailfilter.ensemble.calls import Deadline
 from mailfilter.ensemble.member import Indexes
 from mailfilter.ensemble.result import NEUTRAL
 from mailfilter.evaluation.figures import Flags
@@ -46,9 +47,12 @@ class Votes:
         return 1 - float(self.wrong.mean())
 
     @property
-    def loss(self) -> tuple[int, float]:
-        """Errors, and to break ties the squared distance from the truth."""
-        return int(self.wrong.sum()), float(np.nansum((self.probabilities - self.labels) ** 2))
+    def errors(self) -> int:
+        return int(self.wrong.sum())
+
+    @property
+    def squares(self) -> float:
+        return float(np.nansum((self.probabilities - self.labels) ** 2))
 
 
 @dataclass(frozen=True)
@@ -61,10 +65,11 @@ class Tried:
 
 
 class Lab:
-    def __init__(self, splits: Sequence[Split], registry: Registry, cores: Cores) -> None:
+    def __init__(self, splits: Sequence[Split], registry: Registry, cores: Cores, timeout: float) -> None:
         for split in splits:
             require_enough(split)
         self.splits, self.registry, self.cores = splits, registry, cores
+        self._timeout = timeout
         examples = dict.fromkeys(each for split in splits for each in split.learn + split.judge)
         self._rows = {example: row for row, example in enumerate(examples)}
         self._examples = [(example.raw, example.spam) for example in examples]
@@ -100,7 +105,7 @@ class Lab:
         return own.subset(learn), own.subset(judge)
 
     def _blocks(self, extractors: dict[str, Any]) -> dict[str, Any]:
-        return Dataset.of(self._examples, extractors).blocks
+        return Dataset.of(self._examples, extractors, call=Deadline(self._timeout)).blocks
 
     def _fit(self, config: MemberConfig, split: Split) -> Tried:
         learn, judge = self.datasets(config, split)

@@ -17,7 +17,7 @@ def search(lab: Lab, ensemble: EnsembleConfig, keep: float) -> Finding:
         members = list(candidates(keep, stop_words=drop).values())
         tried = lab.try_out(f"{'Dropping' if drop else 'Keeping'} stop words", members, len(lab.splits))
         accuracies.append([pooled([each.test for each in own]).accuracy for own in zip(*tried, strict=True)])
-        errors.append(sum(each.validation.loss[0] for each in tried[0]))
+        errors.append(sum(each.validation.errors for each in tried[0]))
     facts = {
         name: {"kept": kept, "dropped": dropped}
         for name, kept, dropped in zip(names, *accuracies, strict=True)
