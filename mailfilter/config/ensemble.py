@@ -32,37 +32,21 @@ class MemberConfig(Section, frozen=True):
 
 
 def default_members() -> dict[str, MemberConfig]:
-    def through_origin(name: str, cost: float) -> Part:
-        return {"name": name, "C": cost, "intercept": False}
+    def member(classifier: str, cost: float, selector: str, padding: float, *texts: str) -> MemberConfig:
+        return MemberConfig(
+            classifier={"name": classifier, "C": cost, "intercept": False},
+            extractors=(*texts, "headergrams"),
+            selector=selector,
+            keep=150_000,
+            weighting="log-tfidf",
+            contrast=0.6,
+            padding=padding,
+        )
 
     return {
-        "letters": MemberConfig(
-            through_origin("ridge", 10),
-            ("chargrams", "headergrams"),
-            "df",
-            keep=150_000,
-            weighting="log-tfidf",
-            contrast=0.5,
-            padding=0.5,
-        ),
-        "words": MemberConfig(
-            through_origin("logistic", 1000),
-            ("wordpairs", "headergrams"),
-            "ig",
-            keep=150_000,
-            weighting="log-tfidf",
-            contrast=0.5,
-            padding=0.5,
-        ),
-        "both": MemberConfig(
-            through_origin("svm", 10),
-            ("chargrams", "wordpairs", "headergrams"),
-            "bns",
-            keep=150_000,
-            weighting="log",
-            contrast=1,
-            padding=0.5,
-        ),
+        "letters": member("logistic", 3000, "df", 0.15, "chargrams"),
+        "words": member("svm", 10, "ig", 0.3, "wordpairs"),
+        "both": member("ridge", 10, "bns", 0.2, "chargrams", "wordpairs"),
     }
 
 

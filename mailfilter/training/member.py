@@ -18,6 +18,8 @@ from mailfilter.training.calibration import sigmoid
 from mailfilter.training.dataset import Dataset
 
 FOLDS = 3
+UNPADDED = 100
+"""With no more examples of a class than this, padding would only blur what little is known."""
 _READINGS: dict[str, Reading] = {
     "binary": "presence",
     "idf": "presence",
@@ -67,12 +69,12 @@ def fit_member(dataset: Dataset, config: MemberConfig, registry: Registry) -> Me
             classifier.learn(pairs, dataset.labels)
         return member
     if getattr(classifier, "reads_presence", False):
-        config = structs.replace(config, weighting="binary", normalise="none")
+        config = structs.replace(config, weighting="binary", contrast=0, normalise="none")
     columns = select(dataset, config, registry)
     if not len(columns.scale):
         return Member(columns, Linear(columns.scale, 0.0))
     padding = _padding(dataset, config.padding)
-    classifier.fit(matrix(columns, dataset, padding), np.append(dataset.labels, dataset.labels[padding[0]]))
+    classifier.fit(matrix(columns, dataset, padding), np.append(dataset.labels[padding[0]], dataset.labels))
     return Member(columns, _linear(classifier) or classifier)
 
 
@@ -107,7 +109,7 @@ def select(dataset: Dataset, config: MemberConfig, registry: Registry) -> Column
 
 
 def matrix(columns: Columns, dataset: Dataset, padding: tuple[Indexes, Indexes] | None = None) -> Matrix:
-    """The examples as a member's classifier sees them; then a row per pair of spam and ham in `padding`."""
+    """The examples as a member's classifier sees them, after a row per pair of spam and ham in `padding`."""
     parts = []
     for name, ids in columns.ids.items():
         part = _project(dataset.blocks[name].ids, dataset.blocks[name].values, ids)
@@ -118,7 +120,7 @@ def matrix(columns: Columns, dataset: Dataset, padding: tuple[Indexes, Indexes] 
                 if getattr(dataset.extractors[name], "reads_text", False)
                 else part[spam]
             )
-            part = vstack([part, padded], format="csr")
+            part = vstack([padded, part], format="csr")
         parts.append(part)
     joined = hstack(parts, format="csr") if len(parts) > 1 else parts[0]
     joined.data = columns.weigh(joined.indptr, joined.indices, joined.data)
@@ -131,7 +133,7 @@ def _padding(dataset: Dataset, share: float) -> tuple[Indexes, Indexes]:
     chance = np.random.default_rng(0)
     spam = np.flatnonzero((dataset.labels == 1) & (dataset.senders != 0))
     ham = np.flatnonzero(dataset.labels == 0)
-    count = int(share * min(len(spam), len(ham)))
+    count = int(share * max(min(len(spam), len(ham)) - UNPADDED, 0))
     return chance.permutation(spam)[:count], chance.permutation(ham)[:count]
 
 

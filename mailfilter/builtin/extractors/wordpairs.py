@@ -23,7 +23,7 @@ class WordPairs:
 
     reads_text = True
 
-    def __init__(self, *, limit: Annotated[int, Meta(ge=10)] = 400) -> None:
+    def __init__(self, *, limit: Annotated[int, Meta(ge=10)] = 500) -> None:
         self.limit = limit
 
     def __call__(self, message: Message) -> Ids:
