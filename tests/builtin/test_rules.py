@@ -139,7 +139,7 @@ def test_ripper_prunes_conditions_that_fit_noise(registry):
 
 def test_a_tree_of_depth_one_is_1r_and_keeps_numeric_thresholds(registry):
     values = np.column_stack([TABLE[:, 0], np.arange(len(TABLE)) % 10 + 1])
-    rules = learned(registry, values[:, 1] > 7, values, name="tree-rules", depth=1)
+    rules = learned(registry, values[:, 1] > 7, values, name="tree-rules", depth=1, numeric=True)
     assert rules.describe(["a", "size"])[:2] == [
         'if "size" <= 7.5 then ham (coverage 70.0%, accuracy 100.0%)',
         'if "size" > 7.5 then spam (coverage 30.0%, accuracy 100.0%)',

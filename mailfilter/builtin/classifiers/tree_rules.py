@@ -17,11 +17,19 @@ CONFIDENCE = 0.25
 
 @dataclass(kw_only=True)
 class TreeRules(RuleList):
-    """Simplified rules from a decision tree; depth 1 is 1R. Uses the newest `max_examples` (10,000)."""
+    """Simplified rules from a decision tree; depth 1 is 1R. Uses the newest `max_examples` (10,000).
+
+    Rules test for presence, or with `numeric` compare the member's weighted values with thresholds.
+    """
 
     depth: Annotated[int, Meta(ge=1, le=64)] = 12
+    numeric: bool = False
     max_rules: Annotated[int, Meta(ge=2)] = 64
     max_examples: Annotated[int, Meta(ge=2)] = 10_000
+
+    @property
+    def reads_presence(self) -> bool:
+        return not self.numeric
 
     def induce(self, matrix: Matrix, labels: Labels) -> Iterator[tuple[Sequence[Condition], bool]]:
         from sklearn.tree import DecisionTreeClassifier
