@@ -52,7 +52,7 @@ def check_extractor(factory: Factory, **options: Any) -> None:
     used = factory(**options)
     for kind, raw in AWKWARD_MAIL.items():
         try:
-            first, again = (extract(each, Message(raw), True) for each in (used, factory(**options)))
+            first, again = (extract(each, Message(raw)) for each in (used, factory(**options)))
             named = names(used, Message(raw))
         except Exception as error:
             raise AssertionError(f"it fails on {kind} mail: {error!r}") from error

@@ -44,7 +44,7 @@ def within_budget(raw: Buffer) -> bytes:
 
 
 def _unix(data: bytes) -> bytes:
-    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+    return b"\n".join((data + b".").splitlines())[:-1] if b"\r" in data else data
 
 
 def _section(raw: Buffer, start: int, end: int, limit: int) -> bytes:

@@ -11,6 +11,8 @@ _TO_LATIN = str.maketrans(_FOREIGN, _CYRILLIC[1] + _GREEK[1])
 _INVISIBLE = re.compile(
     "[\u00ad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff\U000e0000-\U000e01ef]+"
 )
+_ASCII = bytes(range(128))
+_COMBINING = re.compile("[\u0300-\u036f]")
 _LOOKALIKE = re.compile(f"[{_FOREIGN}]")
 _MIXED = re.compile(f"[A-Za-z][{_FOREIGN}]|[{_FOREIGN}][A-Za-z]")
 _TRULY_FOREIGN = re.compile(f"(?![{_FOREIGN}])[\u0370-\u052f]")
@@ -21,9 +23,15 @@ def undisguise(text: str) -> str:
     """Drop invisible characters, and make styled letters and look-alikes among Latin letters plain."""
     if text.isascii():
         return text
-    text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))
-    if not _LOOKALIKE.search(text) or not _MIXED.search(text):
+    # Most text is nearly all ASCII, and it is much quicker to look at the rest alone.
+    rare = text.encode().translate(None, _ASCII).decode()
+    if _INVISIBLE.search(rare):
+        text = _INVISIBLE.sub("", text)
+    text, rare = text.replace("\xa0", " "), rare.replace("\xa0", "")
+    if not unicodedata.is_normalized("NFKC", rare) or _COMBINING.search(rare):
+        text = rare = unicodedata.normalize("NFKC", text)
+    if not _LOOKALIKE.search(rare) or not _MIXED.search(text):
         return text
-    if not _TRULY_FOREIGN.search(text):
+    if not _TRULY_FOREIGN.search(rare):
         return text.translate(_TO_LATIN)
     return _MIXED_RUN.sub(lambda run: run[0].translate(_TO_LATIN), text)

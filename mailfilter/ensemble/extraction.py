@@ -5,18 +5,19 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from mailfilter.api.features import Floats, Ids, token_ids
+from mailfilter.api.features import Ids, token_ids
 from mailfilter.api.message import Message
 from mailfilter.api.roles import Extractor
 
-Found: TypeAlias = tuple[Ids, Floats | None]
-"""Distinct ids in rising order, and the value of each if that was asked for."""
+Found: TypeAlias = tuple[Ids, NDArray[Any]]
+"""Distinct ids in rising order, and for each its count (an integer) or its number (a float)."""
 
 NOTHING: Found = np.empty(0, np.uint32), np.empty(0, np.float32)
 
 
-def extract(extractor: Extractor, message: Message, valued: bool) -> Found:
+def extract(extractor: Extractor, message: Message) -> Found:
     """Raises TypeError or ValueError if the extractor returns nonsense."""
     features = extractor(message)
     if isinstance(features, np.ndarray):
@@ -35,7 +36,7 @@ def extract(extractor: Extractor, message: Message, valued: bool) -> Found:
     edges[0] = edges[-1] = True
     np.not_equal(ids[1:], ids[:-1], out=edges[1:-1])
     starts = edges.nonzero()[0]
-    return ids.take(starts[:-1]), (starts[1:] - starts[:-1]).astype(np.float32) if valued else None
+    return ids.take(firsts := starts[:-1]), starts[1:] - firsts
 
 
 def _numbers(features: Mapping[str, float]) -> Found:
@@ -74,8 +75,7 @@ class NamedFeatures(Mapping[str, float]):
     def _values(self) -> dict[str, float]:
         named = {}
         for label, extractor in self._extractors.items():
-            ids, values = extract(extractor, self._message, True)
-            assert values is not None
+            ids, values = extract(extractor, self._message)
             known = names(extractor, self._message)
             for each, value in zip(ids.tolist(), values.tolist(), strict=True):
                 named[qualified(label, known[each])] = value

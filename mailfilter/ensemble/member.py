@@ -21,6 +21,8 @@ _LEAST_PROBABILITY = 1e-6
 
 
 def read(values: Floats, reading: Reading) -> Floats:
+    if reading == "presence":
+        return (values != 0).astype(np.float32)
     return np.copysign(np.log2(np.abs(values) + 1), values) if reading == "log" else values
 
 
@@ -38,8 +40,7 @@ class Columns:
     def weigh(self, starts: Indexes, columns: Indexes, values: Floats) -> Floats:
         """The weighted values of a sparse matrix whose rows begin at `starts`."""
         weighted = self.scale.take(columns)
-        if self.reading != "presence":
-            weighted *= read(values, self.reading)
+        weighted *= read(values, self.reading)
         if self.normalise != "none" and len(weighted):
             lengths = np.diff(starts)
             starts = starts[:-1][lengths > 0]
@@ -59,7 +60,7 @@ class Columns:
                 positions = kept.searchsorted(ids)
                 known = kept.take(positions, mode="clip") == ids
                 columns.append(positions[known] + offset)
-                values.append(np.ones(known.sum(), np.float32) if numbers is None else numbers[known])
+                values.append(numbers[known].astype(np.float32))
             offset += len(kept)
         joined = np.concatenate(columns)
         return joined, self.weigh(np.array([0, len(joined)]), joined, np.concatenate(values))

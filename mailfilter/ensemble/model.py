@@ -83,22 +83,17 @@ class Model:
     def extract(self, message: Message, call: Call, failures: dict[str, str]) -> dict[str, Found]:
         """Run every extractor, and note in `failures` those that fail."""
         found = {}
-        for label, part, extractor, valued in self._extractions:
+        for label, part, extractor in self._extractions:
             try:
-                found[label] = call(part, extract, extractor, message, valued)
+                found[label] = call(part, extract, extractor, message)
             except PART_ERRORS as error:
                 failures[part] = cause(error)
         return found
 
     @cached_property
-    def _extractions(self) -> list[tuple[str, str, Extractor, bool]]:
-        members = [member for member in self.members.values() if isinstance(member, Member)]
-        valued = {
-            label for member in members if member.columns.reading != "presence" for label in member.extractors
-        }
+    def _extractions(self) -> list[tuple[str, str, Extractor]]:
         return [
-            (label, f"extractor:{label.partition('(')[0]}", extractor, label in valued)
-            for label, extractor in self.extractors.items()
+            (label, f"extractor:{label.partition('(')[0]}", each) for label, each in self.extractors.items()
         ]
 
     @cached_property

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import get_args
 
 import numpy as np
 
@@ -25,16 +26,24 @@ class Table:
     def add(self, found: Found, sums: dict[str, list[float]]) -> None:
         ids, values = found
         positions = self.vocabulary.positions(ids)
-        known = (self.vocabulary.ids.take(positions) == ids).astype(np.float32)
-        rows = self.rows.take(positions, axis=0)
-        if self.reading != "presence" and values is not None:
-            known *= read(values, self.reading)
-            rows[:, 1::2] *= known[:, None]
-        totals = iter(known.dot(rows).tolist())
-        for member in self.members:
+        values = values * (self.vocabulary.ids.take(positions) == ids)
+        try:
+            powers = _COUNT_POWERS[self.reading].take(values, axis=0)
+        except (IndexError, TypeError):  # a very high count, or numbers
+            powers = _powers(values, self.reading)
+        products, squares = powers.T.dot(self.rows.take(positions, axis=0)).tolist()
+        for index, member in enumerate(self.members):
             pair = sums[member]
-            pair[0] += next(totals)
-            pair[1] += next(totals)
+            pair[0] += products[2 * index]
+            pair[1] += squares[2 * index + 1]
+
+
+def _powers(values: Floats, reading: Reading) -> Floats:
+    weighted = read(values.astype(np.float32), reading)
+    return np.column_stack([weighted, weighted * weighted])
+
+
+_COUNT_POWERS = {reading: _powers(np.arange(4096.0), reading) for reading in get_args(Reading)}
 
 
 def on_array_path(member: Member | MessageMember) -> bool:

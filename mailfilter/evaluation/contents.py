@@ -58,7 +58,7 @@ def _recover_names(
         for label, missing in wanted.items():
             try:
                 extractor = model.extractors[label]
-                if missing and (new := missing.intersection(extract(extractor, message, False)[0].tolist())):
+                if missing and (new := missing.intersection(extract(extractor, message)[0].tolist())):
                     named = names(extractor, message)
                     known[label].update((each, named[each]) for each in new)
                     missing -= new

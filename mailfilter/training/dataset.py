@@ -56,7 +56,7 @@ class Dataset:
             senders.append(message.sender)
             for label, extractor in extractors.items():
                 try:
-                    found[label].append(call(f"extractor:{label}", extract, extractor, message, True))
+                    found[label].append(call(f"extractor:{label}", extract, extractor, message))
                 except PART_ERRORS:
                     found[label].append(NOTHING)
             progress("Extracting features", done, len(examples))
@@ -92,7 +92,7 @@ def _block(rows: list[Found]) -> Block:
         return Block(every, csr_matrix((len(rows), 0), dtype=np.float32))
     ids = np.sort(every)
     ids = ids[np.append(True, ids[1:] != ids[:-1])]
-    values = np.concatenate([values for _, values in rows if values is not None])
+    values = np.concatenate([values for _, values in rows], dtype=np.float32)
     return Block(
         ids, csr_matrix((values, Vocabulary.of(ids).positions(every), starts), (len(rows), len(ids)))
     )
