@@ -92,7 +92,7 @@ def classifiers(registry, examples):
     words = {"words": registry.build("extractor", "words")}
     datasets = [Dataset.of(examples[::step], words) for step in (10, 1)]
     messages = [Message(raw) for raw, _ in examples[:: len(examples) // 20]]
-    found = [{"words": extract(words["words"], message, True)} for message in messages]
+    found = [{"words": extract(words["words"], message)} for message in messages]
 
     def vote(member):
         for message, features in zip(messages, found, strict=True):

@@ -53,7 +53,7 @@ def _value(text: str) -> Any:
 @click.option("--grid", multiple=True, callback=_axes, metavar="KEY=A,B,...", help="An axis of the grid.")
 @click.option("--steps", type=click.IntRange(1), default=30, help="Annealing steps per chain.")
 @click.option(
-    "--keep", type=click.FloatRange(0, 1, min_open=True), default=0.1, help="Candidates' share of features."
+    "--keep", type=click.FloatRange(0, 1, min_open=True), default=0.25, help="Candidates' share of features."
 )
 @click.option("--always-take", is_flag=True, help="Take each search's pick even if it is not clearly better.")
 @click.option("--output", type=Path, default="tuned.toml", metavar="FILE", help="The config to write.")

@@ -14,7 +14,9 @@ CLASSIFIERS: dict[str, Part] = {
 def candidates(keep: float, *, stop_words: bool = False) -> dict[str, MemberConfig]:
     words = {"name": "words", "n": 2} | ({"stop_words": True} if stop_words else {})
     return {
-        f"{selector}+{name}": MemberConfig(classifier, (words,), selector, keep, weighting="idf")
+        f"{selector}+{name}": MemberConfig(
+            classifier, (words,), selector, keep, weighting="log-tfidf", contrast=0.5
+        )
         for selector in SELECTORS
         for name, classifier in CLASSIFIERS.items()
     }
