@@ -36,6 +36,7 @@ def footprint(daemon, hop):
     """Resident megabytes and open files of the whole daemon at rest."""
     hop.drop_connections()
     daemon.wait_for(lambda: daemon.metric("open_connections") == 0, "the connections to close")
+    daemon.wait_for(lambda: daemon.metric("learning_pass_timestamp_seconds"), "the learner to settle")
 
     def at_rest():
         family = daemon.family()

@@ -77,7 +77,8 @@ class PrivateDaemon:
         deadline = time.monotonic() + seconds
         while not (value := condition()):
             if self.process.poll() is not None or time.monotonic() > deadline:
-                tail = self.log_file.read_text(errors="replace").splitlines()[-5:]
+                lines = self.log_file.read_text(errors="replace").splitlines()
+                tail = [line for line in lines if '"event":"message"' not in line][-5:]
                 raise MailfilterError(f"gave up waiting for {what}; the log ends: {' '.join(tail)}")
             time.sleep(0.02)
         return value

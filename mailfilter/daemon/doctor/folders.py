@@ -65,12 +65,11 @@ def watched(config: Config, account: Account) -> Iterator[Finding]:
 def users(config: Config, account: Account) -> Iterator[Finding]:
     if not (config.learning.enabled and config.learning.junk_folders):
         return
-    found = junk_folders(config)
     with account.reading():
-        seen = {folder for folder in junk_folders(config) if os.access(f"{folder.path}/cur", os.R_OK)}
-    closed = [folder.path for folder in found if folder not in seen and os.path.isdir(f"{folder.path}/cur")]
+        found = junk_folders(config)
+        closed = [folder.path for folder in found if folder.kind == "closed" or _shut(folder.path)]
     if not found:
-        remedy = "mend `learning.junk_folders`; if the Maildirs are private, run this as root"
+        remedy = "mend the pattern in `learning.junk_folders`"
         yield Finding("junk folders", "warning", "no folder matches", remedy)
     elif closed:
         yield Finding("junk folders", "fault", _cannot_read(account, closed), DROP_IN)
@@ -100,6 +99,11 @@ def _unreadable(folder: Folder) -> Iterator[str]:
                 yield entry
         elif entry.reason is Reason.UNREADABLE:
             yield entry.path
+
+
+def _shut(maildir: str) -> bool:
+    paths = maildir, f"{maildir}/new", f"{maildir}/cur"
+    return any(os.path.exists(path) and not os.access(path, os.R_OK | os.X_OK) for path in paths)
 
 
 def _cannot_read(account: Account, paths: list[str]) -> str:
