@@ -1,6 +1,7 @@
 """What a mail reader would show of a message."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from fast_mail_parser import ParseError
@@ -29,13 +30,9 @@ class Content:
 def read(data: bytes) -> Content:
     """Read a message with LF line ends. What cannot be parsed is taken as text."""
     if _FIELD.match(data):
-        try:
-            return _shown(data)
-        except ParseError:
-            try:
-                return _shown(mime.lenient(data))
-            except ParseError:
-                pass
+        for repair in (bytes, mime.lenient, mime.flat):
+            with suppress(ParseError):
+                return _shown(repair(data))
     return Content({}, [mime.as_text(data)])
 
 

@@ -16,14 +16,9 @@ _TAG = re.compile(r"<[^<>]*>")
 _HOST = re.compile(r"\s*(?:[a-z]+:[/\\]{2}|//|(?=www\.))(?:[^/\\?#]*@)?([^/\\?#:\s]+)", re.I)
 _RULE = re.compile(r"(?:\A|(?<=\}))\s*([.#][\w-]+)\s*\{([^{}]*)\}")
 _AT_RULE = re.compile(r"@[^{}@]*\{(?:[^{}]*+\{[^{}]*+\})*+[^{}]*+\}")
-_ZERO = r"0*\.?0+(?:[a-z%]+)?(?:;|!|$)"
-_GONE = re.compile(rf";(?:display:none|opacity:{_ZERO}|(?:left|top|text-indent):-\d{{4}})")
-_FLAT = re.compile(rf";(?:max-)?(?:height|width):{_ZERO}")
-_UNREADABLE = re.compile(
-    rf";(?:visibility:hidden|color:transparent|font-size:(?:{_ZERO}|[01](?:\.\d+)?p[xt]))"
-)
-_COLOUR = re.compile(r";color:([^;!]+)")
-_BACKGROUND = re.compile(r";background(?:-color|-image)?:([^;!]+)")
+_ZERO = re.compile(r"0*\.?0+[a-z%]*")
+_TINY = re.compile(rf"{_ZERO.pattern}|[01](?:\.\d+)?p[xt]")
+_FAR_OFF = re.compile(r"-\d{4,}[a-z]*")
 _WHITE = frozenset(("#fff", "#ffffff", "ffffff", "white", "rgb(255,255,255)"))
 
 
@@ -58,6 +53,7 @@ class _Style:
     gone: bool
     unreadable: bool
     """Inherited, so a descendant can undo it."""
+    displayed: bool
     colour: str | None
     background: str | None
 
@@ -91,7 +87,7 @@ def _remove_hidden(tree: LexborHTMLParser, sheet: str) -> list[str]:
             declarations = ";".join([*inherited, declarations])
         style = _style(declarations)
         colour = style.colour or (attributes.get("color") or "").lower()
-        if style.gone or "hidden" in attributes:
+        if style.gone or ("hidden" in attributes and not style.displayed):
             hidden.append(node)
         elif style.unreadable or (colour in _WHITE and plain_backdrop and _on_white(node)):
             hidden += _unstyled_text(node)
@@ -103,19 +99,33 @@ def _remove_hidden(tree: LexborHTMLParser, sheet: str) -> list[str]:
 
 
 def _style(declarations: str) -> _Style:
-    return _parse_style(declarations[:1000])
+    return _cached_style(declarations) if len(declarations) < 1000 else _parse_style(declarations)
 
 
-@lru_cache(maxsize=1024)
 def _parse_style(declarations: str) -> _Style:
-    css = ";" + "".join(declarations.lower().split())
-    colour, background = _COLOUR.search(css), _BACKGROUND.search(css)
+    compact = "".join(declarations.lower().split()).replace("!important", "")
+    css = {name: value for each in compact.split(";") for name, _, value in [each.partition(":")]}
+
+    def says(pattern: re.Pattern[str], *names: str) -> bool:
+        return any(pattern.fullmatch(css[name][:20]) for name in names if name in css)
+
+    colour = css.get("color")
+    background = css.get("background-image") or css.get("background-color") or css.get("background")
     return _Style(
-        gone=bool(_GONE.search(css) or (";overflow:hidden" in css and _FLAT.search(css))),
-        unreadable=bool(_UNREADABLE.search(css) or (colour and background and colour[1] == background[1])),
-        colour=colour[1] if colour else None,
-        background=background[1] if background else None,
+        gone=css.get("display") == "none"
+        or says(_ZERO, "opacity")
+        or says(_FAR_OFF, "left", "top", "text-indent")
+        or (css.get("overflow") == "hidden" and says(_ZERO, "height", "max-height", "width", "max-width")),
+        unreadable=css.get("visibility") == "hidden"
+        or says(_TINY, "font-size")
+        or (colour is not None and colour in ("transparent", background)),
+        displayed="display" in css,
+        colour=colour,
+        background=background,
     )
+
+
+_cached_style = lru_cache(maxsize=1024)(_parse_style)
 
 
 def _on_white(start: LexborNode) -> bool:

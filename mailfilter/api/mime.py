@@ -47,6 +47,11 @@ def lenient(data: bytes) -> bytes:
     return _MESSAGE_FIELD.sub(b"\nContent-Type: text/plain", data)[1:]
 
 
+def flat(data: bytes) -> bytes:
+    """Rewrite a message so that the parser takes its whole body for one text."""
+    return b"Content-Type: text/plain\n" + lenient(data)
+
+
 def walk(root: Part) -> Iterator[Part]:
     pending = [root]
     for _ in range(MAX_PARTS):
@@ -63,7 +68,8 @@ def decode(part: Part) -> str:
         runs = _NOT_BASE64.sub(b"", content).split(b"=")
         content = b"".join(binascii.a2b_base64(run[: len(run) - (len(run) % 4 == 1)] + b"==") for run in runs)
     label = _CHARSET.search(_content_type(part))
-    return as_text(content, label[1] if label else "")
+    text = as_text(content, label[1] if label else "")
+    return text.replace("\r\n", "\n") if "\r" in text else text
 
 
 def as_text(content: bytes, charset: str = "") -> str:

@@ -45,8 +45,8 @@ def default_members() -> dict[str, MemberConfig]:
 
     return {
         "letters": member("logistic", 3000, "df", 0.15, "chargrams"),
-        "words": member("svm", 10, "ig", 0.3, "wordpairs"),
-        "both": member("ridge", 10, "bns", 0.2, "chargrams", "wordpairs"),
+        "words": member("svm", 10, "ig", 0.8, "wordpairs"),
+        "both": member("ridge", 10, "bns", 0.6, "chargrams", "wordpairs"),
     }
 
 

@@ -38,7 +38,9 @@ class Vocabulary:
             free = slots[slot] < 0
             slots[slot[free]] = waiting[free]
             placed = slots[slot] == waiting
-            again = np.isin(bucket, bucket[~placed])
+            clashed = np.zeros(len(multipliers), bool)
+            clashed[bucket[~placed]] = True
+            again = clashed[bucket]
             slots[slot[again & placed]] = -1
             waiting = waiting[again]
         return cls(ids, multipliers, np.maximum(slots, 0), shifts)

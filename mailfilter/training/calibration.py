@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit, logit
+from scipy.special import expit, logit, ndtr
 
 from mailfilter.api.features import Floats, Labels
 
@@ -55,7 +55,8 @@ def thresholds(scores: Floats, labels: Labels) -> tuple[float, float | None]:
     odds = logit(np.clip(scores, _DOUBT, 1 - _DOUBT))
     ham, spam = np.sort(odds[labels == 0]), np.sort(odds[labels == 1])
     scarcer = min(len(ham), len(spam))
-    junked = np.maximum(_implied(spam, _prior(labels)), _observed(ham, spam)) * (1 + CAUTION / scarcer)
+    estimates = _implied(spam, _prior(labels)), _observed(ham, spam), _extrapolated(ham)
+    junked = np.max(estimates, axis=0) * (1 + CAUTION / scarcer)
 
     def lowest(share: float) -> float:
         return float(expit(_CUTS[junked > share].max(initial=_CUTS[0])))
@@ -79,4 +80,11 @@ def _observed(ham: Floats, spam: Floats) -> Floats:
     ham_past, spam_past = (1 - odds.searchsorted(_CUTS) / len(odds) for odds in (ham, spam))
     noise = 2 * np.sqrt(mislabelled * spam_past / len(ham))
     share: Floats = ham_past - mislabelled * spam_past - noise - 1 / len(ham)
+    return share
+
+
+def _extrapolated(ham: Floats) -> Floats:
+    """The share of ham past each cut, if its scores lay on a bell curve."""
+    low, middle, high = np.percentile(ham, [16, 50, 84])
+    share: Floats = ndtr((middle - _CUTS) / ((high - low) / 2 * (1 + 2 / len(ham)) + _DOUBT))
     return share

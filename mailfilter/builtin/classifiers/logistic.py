@@ -17,7 +17,7 @@ class Logistic(FittedHyperplane):
     def fit(self, matrix: Matrix, labels: Labels) -> Self:
         from sklearn.linear_model import LogisticRegression
 
-        self.estimator_ = LogisticRegression(
-            C=self.C, fit_intercept=self.intercept, solver="liblinear", dual=True, tol=0.3, random_state=0
-        ).fit(matrix, labels)
-        return self
+        estimator = LogisticRegression(
+            C=self.C, fit_intercept=self.intercept, solver="liblinear", dual=True, tol=0.3
+        )
+        return self._fit(estimator, matrix, labels)

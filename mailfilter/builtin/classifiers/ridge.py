@@ -17,7 +17,7 @@ class Ridge(FittedHyperplane):
     def fit(self, matrix: Matrix, labels: Labels) -> Self:
         from sklearn.linear_model import RidgeClassifier
 
-        self.estimator_ = RidgeClassifier(
+        estimator = RidgeClassifier(
             alpha=1 / self.C, fit_intercept=self.intercept, solver="sparse_cg", tol=0.02
-        ).fit(matrix, labels)
-        return self
+        )
+        return self._fit(estimator, matrix, labels)

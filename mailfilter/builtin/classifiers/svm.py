@@ -25,13 +25,13 @@ class Svm(FittedHyperplane):
         from sklearn.svm import SVC, LinearSVC
 
         if self.kernel == "linear":
-            machine = LinearSVC(C=self.C, fit_intercept=self.intercept, dual=True, tol=0.3, random_state=0)
-            self.estimator_ = machine.fit(matrix, labels)
-        else:
-            rows = newest(labels, self.max_examples)
-            machine = SVC(C=self.C, kernel=self.kernel, gamma=self.gamma, degree=self.degree, coef0=1)
-            self.estimator_ = machine.fit(matrix[rows], labels[rows])
-            self.support_ = self.estimator_.support_
+            return self._fit(
+                LinearSVC(C=self.C, fit_intercept=self.intercept, dual=True, tol=0.3), matrix, labels
+            )
+        rows = newest(labels, self.max_examples)
+        machine = SVC(C=self.C, kernel=self.kernel, gamma=self.gamma, degree=self.degree, coef0=1)
+        self.estimator_ = machine.fit(matrix[rows], labels[rows])
+        self.support_ = self.estimator_.support_
         return self
 
     def linear_form(self) -> tuple[Floats, float] | None:

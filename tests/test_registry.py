@@ -1,0 +1,72 @@
+import pytest
+
+from mailfilter.api.errors import ConfigError
+from mailfilter.config.ensemble import EnsembleConfig, MemberConfig, PluginsConfig
+from mailfilter.registry import Registry
+
+PLUGIN = """from mailfilter import hookimpl
+@hookimpl
+def mailfilter_extractors():
+    return {"mine": lambda: lambda message: ["token"]}
+"""
+USING = EnsembleConfig(extra_extractors=("mine",))
+
+
+def load(folder, source, name="mine.py"):
+    (folder / name).write_bytes(source.encode())
+    return Registry.load(PluginsConfig(folder))
+
+
+def test_a_dropped_in_file_loads_however_it_was_saved(tmp_path):
+    (tmp_path / "._mine.py").write_bytes(b"\0")
+    registry = load(tmp_path, "\ufeff" + PLUGIN.replace("\n", "\r\n"), "My Plugin v1.2.PY")
+    assert registry.build("extractor", "mine")(None) == ["token"]
+
+
+def test_an_entry_point_loads(tmp_path, monkeypatch):
+    (tmp_path / "installed_plugin.py").write_text(PLUGIN)
+    info = tmp_path / "installed_plugin-1.dist-info"
+    info.mkdir()
+    (info / "METADATA").write_text("Name: installed-plugin\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[mailfilter]\ninstalled = installed_plugin\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert Registry.load(PluginsConfig()).offers["extractor"]["mine"].plugin == "installed"
+
+
+@pytest.mark.parametrize(
+    ("source", "named"),
+    [
+        (PLUGIN.replace("_extractors", "_extractor"), "mailfilter_extractor'"),
+        (PLUGIN.replace("@hookimpl\n", ""), "mailfilter_extractors lacks @hookimpl"),
+        (PLUGIN.replace('"mine"', '"words"'), "'words' is taken by built-in"),
+        (PLUGIN.replace("def ", "async def "), "must return a dict"),
+        ("import no_such_module", "no_such_module"),
+        ("raise SystemExit(3)", "SystemExit"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:coroutine")
+def test_a_bad_plugin_fails_by_name(tmp_path, source, named):
+    with pytest.raises(ConfigError, match=f"plugin mine.py: .*{named}"):
+        load(tmp_path, source)
+
+
+@pytest.mark.parametrize(
+    ("member", "named"),
+    [
+        (MemberConfig("svn", ("words",)), "no classifier is named 'svn'.*members.m.classifier"),
+        (MemberConfig("svm", ({"name": "words", "nn": 2},)), "no option is named 'nn'.*members.m.extractors"),
+        (MemberConfig({"name": "svm", "C": "big"}, ("words",)), "option C: Expected `float`"),
+        (MemberConfig({"name": "svm", "kernel": "round"}, ("words",)), "option kernel: .*'round'"),
+        (MemberConfig("svm"), "needs an extractor"),
+    ],
+)
+def test_a_bad_part_names_its_key(registry, member, named):
+    with pytest.raises(ConfigError, match=named):
+        registry.check(EnsembleConfig({"m": member}))
+
+
+def test_the_digest_follows_the_code_of_the_parts_in_use(tmp_path):
+    first, same = load(tmp_path, PLUGIN), load(tmp_path, PLUGIN)
+    edited = load(tmp_path, PLUGIN.replace("token", "other"))
+    assert first.digest(USING) == same.digest(USING) != edited.digest(USING)
+    assert first.digest(EnsembleConfig()) == edited.digest(EnsembleConfig()) != first.digest(USING)
