@@ -17,9 +17,11 @@ Judgement = tuple[float, bool]
 """A score, and whether the filter's default verdict is spam."""
 
 # Every module that would look something up, or that needs more than one message to judge one.
-_MODULES_OFF = """antivirus arc asn bimi clickhouse dcc dkim dkim_signing dmarc elastic emails external_services
-fuzzy_check greylist history_redis metadata_exporter metric_exporter multimap mx_check neural p0f ratelimit rbl
-replies reputation rspamd_update spamtrap spf surbl url_redirector whitelist mid""".split()  # noqa: SIM905
+_MODULES_OFF = """
+antivirus arc asn bimi clickhouse dcc dkim dkim_signing dmarc elastic emails external_services fuzzy_check
+greylist history_redis metadata_exporter metric_exporter mid multimap mx_check neural p0f ratelimit rbl
+replies reputation rspamd_update spamtrap spf surbl url_redirector whitelist
+""".split()  # noqa: SIM905
 
 
 def free_port() -> int:
@@ -66,7 +68,7 @@ class Bogofilter:
         self.run("-s" if spam else "-n", paths)
 
     def judge(self, paths: list[Path]) -> list[Judgement]:
-        # A body line that starts with "From " makes it judge the rest again; the first result is the message's.
+        # A body line that starts with "From " makes it judge the rest again; the first result counts.
         scores = dict(reversed([line.rsplit(" ", 1) for line in self.run("-TT", paths)]))
         return [(score, score >= 0.99) for path in paths for score in [float(scores[str(path)])]]
 
@@ -102,10 +104,10 @@ def rspamd(workers: int = 1) -> Iterator[Rspamd]:
     settings = {f"{module}.conf": "enabled = false;" for module in _MODULES_OFF} | {
         "redis.conf": f'servers = "127.0.0.1:{redis}";',
         "classifier-bayes.conf": 'backend = "redis";',
-        "options.inc": f'dns {{ nameserver = ["127.0.0.1:{nameserver}"]; timeout = 0.001s; retransmits = 1; }}\n'
+        "options.inc": f'dns {{ nameserver = ["127.0.0.1:{nameserver}"]; timeout = 0.001s; }}\n'
         "disable_monitoring = true;",
         "logging.inc": 'type = "console";',
-        "phishing.conf": "openphish_enabled = false; phishtank_enabled = false; exceptions {}; strict_domains {};",
+        "phishing.conf": "openphish_enabled = false; phishtank_enabled = false; exceptions {};",
         "mime_types.conf": 'file = ["$CONFDIR/maps.d/mime_types.inc"];',
         "worker-normal.inc": f'bind_socket = "127.0.0.1:{scanner}"; count = {workers};',
         "worker-controller.inc": f'bind_socket = "127.0.0.1:{controller}"; secure_ip = "127.0.0.1";',

@@ -18,10 +18,15 @@ from mailfilter.config.section import Section
 from mailfilter.config.serving import LimitsConfig, MilterConfig, SmtpConfig, SpamdConfig
 
 SYSTEM_CONFIG = Path("/etc/mailfilter/mailfilter.toml")
+SYSTEM_STATE = Path("/var/lib/mailfilter")
 
 
 def default_state() -> Path:
-    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "mailfilter"
+    """The service's state where it is installed, so that no command quietly starts a second store."""
+    home = os.environ.get("XDG_STATE_HOME")
+    if not home and os.path.isdir(SYSTEM_STATE):
+        return SYSTEM_STATE
+    return Path(home or Path.home() / ".local/state") / "mailfilter"
 
 
 class Config(Section, frozen=True):

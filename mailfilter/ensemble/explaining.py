@@ -1,6 +1,6 @@
 """Why each member voted as it did."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -45,7 +45,7 @@ def explain(model: Model, message: Message, call: Call = direct) -> dict[str, Ex
 def _weighed(model: Model, member: Member, message: Message, found: Mapping[str, Found]) -> Explanation:
     columns, values = member.columns.row(found)
     readable = _column_names(model, member, message, found, whole=True)
-    totals: Counter[str] = Counter()
+    totals: dict[str, float] = defaultdict(float)
     for column, effect in zip(columns.tolist(), _effects(member, columns, values).tolist(), strict=True):
         totals[readable[column]] += effect * member.slope
     features = sorted(

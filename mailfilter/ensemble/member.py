@@ -22,7 +22,7 @@ _LEAST_PROBABILITY = 1e-6
 
 def read(values: Floats, reading: Reading) -> Floats:
     if reading == "presence":
-        return (values != 0).astype(np.float32)
+        return np.asarray(values != 0, np.float32)
     return np.copysign(np.log2(np.abs(values) + 1), values) if reading == "log" else values
 
 
@@ -102,11 +102,9 @@ class Member:
         if hasattr(classifier, "decision_function"):
             return np.asarray(classifier.decision_function(matrix), float).ravel()
         if not hasattr(classifier, "predict_proba"):
-            return np.asarray(classifier.predict(matrix), float) * 2 - 1
-        ham, spam = np.log(
-            np.maximum(np.asarray(classifier.predict_proba(matrix), float), _LEAST_PROBABILITY)
-        ).T
-        return np.asarray(spam - ham)
+            return np.where(classifier.predict(matrix), 1.0, -1.0)
+        chances = np.maximum(classifier.predict_proba(matrix), _LEAST_PROBABILITY)
+        return np.asarray(np.log(chances[:, 1] / chances[:, 0]), float)
 
     def probability(self, margin: float) -> float:
         if not isfinite(margin):

@@ -15,7 +15,7 @@ from mailfilter.api.progress import Progress, silent
 from mailfilter.api.roles import Combiner
 from mailfilter.config.ensemble import EnsembleConfig
 from mailfilter.ensemble.calls import Call, direct
-from mailfilter.ensemble.member import Member
+from mailfilter.ensemble.member import Member, MessageMember
 from mailfilter.ensemble.model import Model, has_majority
 from mailfilter.ensemble.result import NEUTRAL
 from mailfilter.ensemble.tables import build_tables
@@ -57,9 +57,10 @@ def train(
     members = {}
     for name, member in config.all_members().items():
         # The hard examples are not typical, so the calibration stays that of the sample.
-        members[name], earlier = fit_member(dataset, member, registry), first.model.members[name]
-        if isinstance(earlier, Member):
-            members[name] = replace(members[name], slope=earlier.slope, offset=earlier.offset)  # type: ignore[call-arg]
+        fitted, earlier = fit_member(dataset, member, registry), first.model.members[name]
+        if isinstance(fitted, Member) and isinstance(earlier, Member):
+            fitted = replace(fitted, slope=earlier.slope, offset=earlier.offset)
+        members[name] = fitted
     return Trained(
         replace(first.model, examples=counts, members=members, tables=build_tables(members)), scores
     )
@@ -72,7 +73,8 @@ def fit(dataset: Dataset, config: EnsembleConfig, registry: Registry, progress: 
         raise TooFewExamplesError(
             f"training needs {MIN_EXAMPLES} ham and {MIN_EXAMPLES} spam; there are {ham} and {spam}"
         )
-    members, votes = {}, []
+    members: dict[str, Member | MessageMember] = {}
+    votes = []
     configs = config.all_members()
     for name, member in configs.items():
         progress("Fitting members", len(members), len(configs))

@@ -48,7 +48,8 @@ def read(content):
 )
 def test_text_is_the_same_in_any_charset_and_encoding(label, codec, text, encoding):
     subject = f"=?{label}?B?{base64.b64encode(text.encode(codec)).decode()}?="
-    head = f'Subject: {subject}\nContent-Type: text/plain; charset="{label}"\nContent-Transfer-Encoding: {encoding}\n\n'
+    head = f'Subject: {subject}\nContent-Type: text/plain; charset="{label}"\n'
+    head += f"Content-Transfer-Encoding: {encoding}\n\n"
     message = Message(head.encode() + ENCODINGS[encoding](f"{text}\r\n{text}".encode(codec)))
     assert (message.subject, message.text) == (text, f"{text}\n{text}")
 
@@ -136,7 +137,8 @@ def test_links_come_from_markup_and_text():
 
 def delivered(raw, tag):
     local = (
-        b"From a@example.org Mon Jan  4 10:00:00 2027\nReturn-Path: <a@example.org>\nDelivered-To: u@example.com\n"
+        b"From a@example.org Mon Jan  4 10:00:00 2027\n"
+        b"Return-Path: <a@example.org>\nDelivered-To: u@example.com\n"
         b"Received: by mx.example.com; Mon, 4 Jan 2027 10:00:01 +0000\nX-Spam-Flag: YES\nX-Mailfilter: spam\n"
         b"Status: RO\nX-Keywords: Junk\nX-Unheard-Of-Filter: bad\n"
     )

@@ -19,7 +19,7 @@ _SHAPES = bytes.maketrans(
 
 
 class HeaderGrams:
-    """4-grams of the sender-written header fields, and the shapes that give away the software that wrote them."""
+    """4-grams of the sender-written header fields, and the shapes that give away their software."""
 
     def __call__(self, message: Message) -> Ids:
         return np.concatenate((grams(b"\n".join(_lines(message)), 4), grams(_shapes(message), 8)))
