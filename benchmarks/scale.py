@@ -139,9 +139,7 @@ def main() -> None:
             print(f"{burst:,} files at once: each learned once, in {learned_once(daemon, 0, burst):.1f} s")
         drop(daemon, mail, rest := options.examples - burst)
         with daemon:
-            print(
-                f"{rest:,} files while stopped: each learned once, in {learned_once(daemon, burst, rest):.1f} s"
-            )
+            print(f"{rest:,} files while stopped: each once, in {learned_once(daemon, burst, rest):.1f} s")
             assert daemon.run("train").returncode == 0
             node = open_node(
                 load_config(daemon.config_file, {"state": daemon.state, "store.url": options.store})

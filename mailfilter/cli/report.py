@@ -47,8 +47,8 @@ def model_lines(view: "Overview") -> Iterator[Line]:
 
 def learning_lines(view: "Overview") -> Iterator[Line]:
     yield "Examples", f"{view.examples['ham']:,} ham, {view.examples['spam']:,} spam in {view.store}"
-    if missing := [f"{number} more {label}" for label, number in view.needed.items() if number]:
-        yield "", f"training needs {' and '.join(missing)}"
+    if view.shortfall:
+        yield "", view.shortfall
     elif view.untrained:
         yield "", f"{view.untrained:,} not yet trained on"
     if view.over_share:

@@ -17,7 +17,7 @@ _ENTRIES = {
     "verdicts": ("Verdicts", "messages_total", "verdict"),
     "actions": ("Actions", "messages_total", "action"),
     "front_ends": ("Front ends", "messages_total", "frontend"),
-    "next_hop": ("Next hop", "next_hop_results_total", "result"),
+    "next_hop_faults": ("Next hop", "next_hop_results_total", "result"),
     "connections": ("Connected", "open_connections", "frontend"),
     "limits_hit": ("Limits hit", "limits_hit_total", "limit"),
     "corrected": ("Corrected to", "corrected_verdicts_total", "label"),
@@ -38,6 +38,7 @@ def summarise(address: Address) -> Summary:
         for value, number in re.findall(rf'\nmailfilter_{metric}\{{.*\b{label}="(.*?)".*\}} (\S+)', page):
             sums[value] += int(float(number))
         summary[name] = dict(sums)
+    summary["next_hop_faults"].pop("accepted", None)  # it counts each stage of a message
     started = re.search(r"\nmailfilter_start_time_seconds (\S+)", page)
     if started is None:
         raise OSError("it is not mailfilter that answers")

@@ -1,7 +1,6 @@
 """Recognising near-copies of a message: the same text with another name, link path or tracking code."""
 
 import re
-from itertools import filterfalse
 from typing import Self
 from zlib import crc32
 
@@ -77,7 +76,7 @@ def _words(message: Message) -> set[bytes]:
     """Without URLs, and without codes: words that hold digits."""
     text = f"{message.subject} {message.text[:_COMPARED_CHARACTERS]}".lower()
     tokens = set(_URL_TAIL.sub(b"", text.encode(errors="replace")).translate(_SPACED).split())
-    foreign = b"" if text.isascii() else b" ".join(filterfalse(bytes.isascii, tokens))
+    foreign = b"" if text.isascii() else b" ".join([each for each in tokens if not each.isascii()])
     return {*filter(bytes.isalpha, tokens), *map(str.encode, _FOREIGN_WORD.findall(foreign.decode()))}
 
 

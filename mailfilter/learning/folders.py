@@ -19,8 +19,8 @@ class Folder:
     path: str
     label: Label
     source: str
-    kind: Literal["plain", "reports", "junk", "sent", "inbox"] = "plain"
-    """The last three are folders of a user's Maildir."""
+    kind: Literal["plain", "reports", "junk", "sent", "inbox", "closed"] = "plain"
+    """All but the first two belong to users."""
 
     @property
     def name(self) -> str:

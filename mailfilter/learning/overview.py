@@ -42,6 +42,10 @@ class Overview(msgspec.Struct, frozen=True):
     corrections: dict[str, int]
     skipped: dict[str, SkippedFiles]
 
+    @property
+    def shortfall(self) -> str | None:
+        return shortfall(self.examples)
+
 
 def overview(config: Config, database: Database) -> Overview:
     with database.read() as db:

@@ -81,7 +81,7 @@ def _harmless(
                 message = Message(raw)
                 for name, extractor in extractors.items():
                     with suppress(*PART_ERRORS):
-                        node.deadline(name, extract, extractor, message, False)
+                        node.deadline(name, extract, extractor, message)
     return chosen
 
 
@@ -95,10 +95,9 @@ def _fit(
     )
     model, scores = trained.model, trained.scores.tolist()
     objection = None
-    if live := models.live(db):
-        if judge := node.live().model:
-            new = [example for example in chosen if example.revision > live.revision]
-            objection = guard.contradiction(db, judge, new, node.deadline)
+    if (live := models.live(db)) and (judge := node.live().model):  # any model is better than none that loads
+        new = [example for example in chosen if example.revision > live.revision]
+        objection = guard.contradiction(db, judge, new, node.deadline)
         objection = objection or guard.decline(db, live.facts, chosen, scores)
     data = storage.dumps(model)
     node.mirror.try_out(data)

@@ -91,7 +91,8 @@ class Rounds:
 
 def _of_users(node: Node, *, ham_too: bool) -> list[Folder]:
     junk = users.junk_folders(node.config)
-    return junk + [folder for each in junk if ham_too for folder in users.ham_folders(node.config, each)]
+    owners = [each for each in junk if ham_too and each.kind == "junk"]
+    return junk + [folder for each in owners for folder in users.ham_folders(node.config, each)]
 
 
 def _make_own_folders(node: Node) -> None:

@@ -43,6 +43,7 @@ class Scan:
     def whole(self, busy: Container[str] = (), arrived: float = 0) -> None:
         """List the folder. `busy` files are still being written; nothing new came before `arrived`."""
         started = time.time()
+        self._progress(0, None)
         with self._node.database.read() as db:
             known, listed = self._index.stamps(db, None), self._index.listed_at(db)
         plain = self._folder.kind in ("plain", "reports")
@@ -68,7 +69,7 @@ class Scan:
         fresh: list[tuple[str, int | None]] = []
         blind = False
         for number, entry in enumerate(listing):
-            if number % 1000 == 0:
+            if number % 1000 == 999:
                 self._progress(number, None)
             path = entry if isinstance(entry, str) else entry.path
             stamp = known.pop(key(path), None)

@@ -1,11 +1,11 @@
 """The daemon's learner process: it reads the folders and the spool, has models trained, and installs them."""
 
 import logging
+import os
 import signal
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, closing, suppress
-from types import FrameType
+from contextlib import ExitStack, closing
 
 from mailfilter.api.errors import MailfilterError, cause
 from mailfilter.config import Config
@@ -30,15 +30,12 @@ _TIDY_SECONDS = 60.0
 log = logging.getLogger(__name__)
 
 
-class _Stop(BaseException):
-    """Raised wherever SIGTERM finds the learner: any step can be dropped and done again."""
-
-
 def run(config: Config, registry: Registry, heartbeat: Callable[[], None]) -> None:
-    """Learn until SIGTERM. Trouble with the store or the disk is logged and outlasted."""
+    """Learn until SIGTERM ends the process. Trouble with the store or the disk is logged and outlasted."""
     heartbeat()
-    signal.signal(signal.SIGTERM, _stop)
-    with suppress(_Stop), ExitStack() as stack:
+    # Any step can be dropped and done again, and unwinding could wait for ever on a stalled database.
+    signal.signal(signal.SIGTERM, lambda number, frame: os._exit(0))
+    with ExitStack() as stack:
         node = Node(config, registry)
         stack.enter_context(presence.announced(config))
         if config.learning.socket:
@@ -68,24 +65,20 @@ class Learner:
     def __init__(self, node: Node, heartbeat: Callable[[], None]) -> None:
         self._node, self._heartbeat = node, heartbeat
         enabled = node.config.learning.enabled
-        self._rounds = Rounds(node, lambda stage, done, total: heartbeat()) if enabled else None
+        self._rounds = Rounds(node, self._while_reading) if enabled else None
         self._trainer = Trainer(node) if enabled else None
         self._shown: Site | None = None
         self._next_poll = self._next_tidy = 0.0
 
     def step(self) -> None:
-        node = self._node
         if self._trainer:
             self._trainer.mind()
-        spooled = len(submission.waiting(node.config))
-        SPOOLED.labels().set(spooled)
-        if spooled:
-            for _ in Intake(node).drain_spool():
-                self._heartbeat()
-        if time.monotonic() >= self._next_poll:
-            self._follow_store(changed=False)
-        if self._rounds and self._rounds.step():
-            self._follow_store(changed=True)
+        self._drain_spool()
+        read = self._rounds is not None and self._rounds.step()
+        if read or time.monotonic() >= self._next_poll:
+            site = self._follow_store(changed=read)
+            if self._trainer:
+                self._trainer.consider(site)
         if time.monotonic() >= self._next_tidy:
             self._tidy()
 
@@ -94,15 +87,28 @@ class Learner:
             if part:
                 part.close()
 
-    def _follow_store(self, *, changed: bool) -> None:
+    def _while_reading(self, stage: str, done: int, total: int | None) -> None:
+        """A large drop takes a while, and must not hold up submissions or what other nodes publish."""
+        self._heartbeat()
+        if time.monotonic() >= self._next_poll + _POLL_SECONDS:
+            self._drain_spool()
+            self._follow_store(changed=False)
+
+    def _drain_spool(self) -> None:
+        spooled = len(submission.waiting(self._node.config))
+        SPOOLED.labels().set(spooled)
+        if spooled:
+            for _ in Intake(self._node).drain_spool():
+                self._heartbeat()
+
+    def _follow_store(self, *, changed: bool) -> Site:
         site = self._node.mirror.update()
         if changed or site != self._shown:
             gauges.show(overview(self._node.config, self._node.database))
             self._shown = site
             self._node.live()  # lets go of the old model's file
-        if self._trainer:
-            self._trainer.consider(site)
         self._next_poll = time.monotonic() + _POLL_SECONDS
+        return site
 
     def _tidy(self) -> None:
         config = self._node.config
@@ -111,8 +117,3 @@ class Learner:
         if self._trainer:
             bounds.enforce(self._node.database, config)
         self._next_tidy = time.monotonic() + _TIDY_SECONDS
-
-
-def _stop(number: int, frame: FrameType | None) -> None:
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    raise _Stop

@@ -1,7 +1,9 @@
 """Users' own Maildirs: finding them by glob, listing them, and following mail that leaves Junk."""
 
+import fnmatch
 import glob
 import os
+import stat
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -18,11 +20,11 @@ from mailfilter.store.lesson import USER
 
 
 def junk_folders(config: Config) -> list[Folder]:
+    """What the globs match, and as `closed` each directory on the way that cannot be read."""
     return [
-        Folder(path, "spam", USER + _user(pattern, Path(path)), "junk")
+        Folder(path, "spam", USER + _user(pattern, Path(path)), "junk" if reached else "closed")
         for pattern in config.learning.junk_folders
-        for path in sorted(glob.glob(str(pattern), include_hidden=True))
-        if not os.path.islink(path)
+        for path, reached in _expand(pattern.parts[0], pattern.parts[1:])
     ]
 
 
@@ -39,6 +41,9 @@ def ham_folders(config: Config, junk: Folder) -> list[Folder]:
 
 def listing(config: Config, folder: Folder) -> Iterator[str | Skipped]:
     """The messages that count: none marked as deleted, and in the inbox only those read and left there."""
+    if folder.kind == "closed":
+        yield Skipped(folder.path, Reason.UNREADABLE)
+        return
     horizon = time.time() - (config.learning.ham_from_inbox_days or 0) * 86400
     try:
         for entry in _messages(folder.path):
@@ -79,6 +84,24 @@ def changed_at(folder: str) -> float:
         with suppress(OSError):
             latest = max(latest, os.stat(f"{folder}/{part}").st_ctime)
     return latest
+
+
+def _expand(base: str, masks: Sequence[str]) -> Iterator[tuple[str, bool]]:
+    """`glob` would pass over a closed Maildir in silence."""
+    try:
+        if not masks:
+            if stat.S_ISDIR(os.lstat(base).st_mode):
+                yield base, True
+            return
+        os.stat(f"{base}/.")
+        names = sorted(fnmatch.filter(os.listdir(base), masks[0])) if glob.has_magic(masks[0]) else [masks[0]]
+    except PermissionError:
+        yield base, False
+        return
+    except OSError:
+        return
+    for name in names:
+        yield from _expand(os.path.join(base, name), masks[1:])
 
 
 def _user(pattern: Path, junk: Path) -> str:

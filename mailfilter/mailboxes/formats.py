@@ -72,6 +72,8 @@ def _decompressed(name: str, data: bytes, documents: bool) -> Iterator[Mail | Sk
 
 def _messages(name: str, head: bytes, rest: IO[bytes], documents: bool) -> Iterable[Mail | Skipped]:
     start = head.removeprefix(BOM_UTF8).lstrip()
+    if b"\n" not in start and b"\r" in start:  # classic Mac OS
+        start, rest = start.replace(b"\r", b"\n"), io.BytesIO(_whole(b"", rest).replace(b"\r", b"\n"))
     if first := mbox.FIRST_LINE.match(start):
         return mbox.split(name, start[first.end() :], rest, MAX_BYTES)
     if (emlx := _EMLX.match(start)) and _HEADERS.match(start, emlx.end()):
@@ -84,7 +86,7 @@ def _messages(name: str, head: bytes, rest: IO[bytes], documents: bool) -> Itera
     raw = _whole(start, rest)
     if len(raw) > MAX_BYTES:
         return [Skipped(name, Reason.TOO_LARGE)]
-    return [Mail(name, raw if b"\n" in raw else raw.replace(b"\r", b"\n"))]
+    return [Mail(name, raw)]
 
 
 def _whole(start: bytes, rest: IO[bytes]) -> bytes:

@@ -36,7 +36,7 @@ _ADVICE = {
     Reason.NOT_MAIL: "it does not start with mail headers; save the message's source as .eml, not in UTF-16",
     Reason.DAMAGED: "compressed data that is corrupt or cut short",
     Reason.TOO_LARGE: "a message of over 128 MB",
-    Reason.UNREADABLE: "it cannot be read; check its permissions",
+    Reason.UNREADABLE: "it is missing or cannot be read; check its permissions",
     Reason.NO_ATTACHMENT: "a report with no attached message; forward the message as an attachment",
     Reason.MISFILED: "in a Trash subfolder, or in a Junk subfolder of a ham folder",
 }

@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 
@@ -20,7 +21,7 @@ _NAMED = b'{"format":"mailfilter-examples",'
 
 
 class Entry(msgspec.Struct):
-    identity: str
+    identity: Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{1,64}\Z")]
     labels: dict[str, tuple[Label | None, float]]
     """By source. None was withdrawn."""
     raw: bytes | None

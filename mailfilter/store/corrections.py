@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, exists, func, select, true, tuple_
+from sqlalchemy import ColumnElement, Connection, case, exists, func, select, true, tuple_
 
 from mailfilter.api.verdict import Verdict
 from mailfilter.ensemble.corrections import Correction, Corrections
@@ -49,10 +49,12 @@ def follow(db: Connection, news: Sequence[Lesson]) -> None:
     _mark_changed(db)
 
 
-def release(db: Connection, revision: int) -> None:
+def release(db: Connection, revision: int, threshold: float) -> None:
     """A model trained up to `revision` passed the guard. Of its bursts, keep what it could not guess."""
     vetted = table.c.waiting & (table.c.revision <= revision)
-    guessed = (examples.c.score > NEUTRAL) == (examples.c.label == "spam")
+    guessed = case(
+        (examples.c.label == "spam", examples.c.score >= threshold), else_=examples.c.score <= NEUTRAL
+    )
     _remove(db, vetted & exists().where(examples.c.identity == table.c.identity, guessed))
     if db.execute(table.update().where(vetted).values(waiting=False)).rowcount:
         _trim(db, true(), LIMIT)

@@ -3,8 +3,10 @@
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from itertools import count
+
+import psutil
 
 from mailfilter.api.message import Message
 from tests.support.daemon import Daemon
@@ -81,6 +83,12 @@ def test_no_message_and_no_label_is_lost(tmp_path):
         delivered = [Message(path.read_bytes()) for path in scanner.maildir.glob("new/*")]
         assert sorted(message.identity for message in delivered) == sorted(sent)
         assert not any("unscanned" in message.header("x-mailfilter") for message in delivered)
+        for process in database.processes():
+            with suppress(psutil.NoSuchProcess):
+                process.suspend()
+                stack.callback(process.resume)
+        assert b"queued" in second.run("learn", "--ham", "-", stdin=ham(103)).stdout
+        assert second.stop() == 0, "a stalled database does not hold up a shutdown"
         assert PASSWORD not in outage + "".join(node.log_file.read_text() for node in nodes)
 
 

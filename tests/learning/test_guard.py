@@ -21,7 +21,7 @@ def test_swapped_folders_are_held_although_they_validate_and_can_be_forced(site)
     assert "is held" in site.run("status")
     assert site.verdict(ham(1)) == "ham"
     site.run("train", "--force")
-    assert site.verdict(ham(500)) == "spam"
+    assert site.verdict(spam(500)) == "ham"
 
 
 def test_an_inbox_in_the_spam_folder_is_held_until_it_is_forgotten(site):

@@ -99,6 +99,7 @@ def test_only_the_group_may_submit_and_nobody_starts_a_second_store(host):
         assert refused.returncode == 1
         assert b"learning.socket_group" in refused.stderr
     assert not unborn.exists()
+    assert b"is not set" in run_as(MAIL_GROUP, program, "learn", "--spam", "-", "--user", "ann").stderr
     assert run_as(MAIL_GROUP, *learn, daemon.state).returncode == 0
     assert labels(daemon, MAIL_USER) == ["spam"]
 

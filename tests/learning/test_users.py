@@ -61,6 +61,23 @@ def test_our_own_verdict_is_no_label_but_undoing_it_is(site):
     assert site.label(ham(1)) == "spam"
 
 
+def test_a_maildir_that_cannot_be_entered_is_reported(site, monkeypatch):
+    site.drop(f"{ANN}/.Junk/cur", spam(1))
+    closed, real_stat = site.state / ANN, os.stat
+
+    def stat(path, **options):  # permissions do not bind root
+        if path == f"{closed}/.":
+            raise PermissionError
+        return real_stat(path, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "stat", stat)
+        site.scan()
+    assert site.status()["skipped"] == {"unreadable": {"files": 1, "example": str(closed)}}
+    site.scan()
+    assert (site.status()["skipped"], site.label(spam(1))) == ({}, "spam")
+
+
 def test_links_in_a_users_folder_are_not_followed(site):
     junk = site.drop(f"{ANN}/.Junk/cur", spam(1)).parent
     private = site.drop("elsewhere", ham(1))

@@ -33,6 +33,7 @@ SAVED = {
     "blank-lines": b"\r\n \r\n" + RAW,
     "many-headers": b"X-Seal: a\n\tb\n" * 100 + RAW,
     "mbox": SEPARATOR + RAW,
+    "cr-mbox": (SEPARATOR + RAW).replace(b"\r\n", b"\n").replace(b"\n", b"\r"),
     "emlx": b"%d   \n%s<?xml version='1.0'?><plist/>" % (len(RAW), RAW),
     **{codec.__name__: codec.compress(RAW) for codec in (gzip, bz2, lzma, zstd)},
     "gzipped-mbox": gzip.compress(SEPARATOR + RAW),

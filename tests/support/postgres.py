@@ -25,6 +25,7 @@ class Postgres(Server):
             patch.setenv("PATH", max(glob.glob("/usr/lib/postgresql/*/bin"), default="/usr/bin"), prepend=":")
             super().__init__("postgres")
         self.port = free_port()
+        self._url = f"postgresql://postgres:{PASSWORD}@127.0.0.1:{self.port}/postgres"
         self._numbers = itertools.count()
         self._data = self.folder / "data"
         shutil.chown(self.folder, "postgres")
@@ -74,16 +75,13 @@ class Postgres(Server):
         super().close()
 
     def new_database(self):
-        """The URL of an empty one."""
+        """The URL of an empty schema, which is far quicker to make and to delete than a database."""
         name = f"site{next(self._numbers)}"
-        with self._driver.connect(self._url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        return self._url(name)
-
-    def _url(self, name):
-        return f"postgresql://postgres:{PASSWORD}@127.0.0.1:{self.port}/{name}"
+        with self._driver.connect(self._url, autocommit=True) as connection:
+            connection.execute(f"CREATE SCHEMA {name}")
+        return f"{self._url}?options=-csearch_path%3D{name}"
 
     def _answers(self):
-        with suppress(self._driver.OperationalError), self._driver.connect(self._url("postgres")):
+        with suppress(self._driver.OperationalError), self._driver.connect(self._url):
             return True
         return False

@@ -15,7 +15,7 @@ from mailfilter.api.progress import Progress
 from mailfilter.cli.options import json_option
 from mailfilter.cli.storing import open_node, warn, with_store
 from mailfilter.cli.terminal import progress_bars
-from mailfilter.config import Config
+from mailfilter.config import Config, default_state
 from mailfilter.learning import presence, submission
 from mailfilter.learning.folders import Folder, printable_path
 from mailfilter.learning.lessons import teachable
@@ -53,7 +53,7 @@ def command(
     counts = Counter(dict.fromkeys([*labels, "skipped"], 0))
     with progress_bars() as progress:
         labelled = _read(given, user, counts, progress)
-        if socket := socket or _socket_for_stranger(config):
+        if socket := socket or _socket_for_stranger(config, user):
             how = _send(socket, labelled, user)
         elif [str(path) for _, path in given] == ["-"] and presence.daemon_runs(config):
             how = _hand_to_daemon(config, labelled)
@@ -83,16 +83,19 @@ def _read(
                 warn(f"skipped {item}")
 
 
-def _socket_for_stranger(config: Config) -> Path | None:
+def _socket_for_stranger(config: Config, user: str | None) -> Path | None:
     """An account that does not own the state must not write to it, nor start another."""
     try:
         own = os.geteuid() in (0, config.state.stat().st_uid)
     except FileNotFoundError:
-        own = os.geteuid() == 0 or not config.learning.socket
+        unasked = user and config.state == default_state()  # a mail user's home, for want of a config
+        own = not unasked and (os.geteuid() == 0 or not config.learning.socket)
     except PermissionError:
         own = False
     if not (own or config.learning.socket):
-        raise MailfilterError(f"{config.state} belongs to another account, and `learning.socket` is not set")
+        raise MailfilterError(
+            f"{config.state} is not a state folder of this account, and `learning.socket` is not set"
+        )
     return None if own else config.learning.socket
 
 
