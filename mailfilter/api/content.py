@@ -54,6 +54,8 @@ def _shown(data: bytes) -> Content:
                 content.texts.append(mime.as_text(data.partition(b"\n\n")[2]))
         elif not _is_text(part) and (part is not root or "/" in kind):
             content.attachments.append(Attachment(kind, part.filename, part.encoded_size or 0))
+        elif kind == "text/html" and tags <= 0:
+            content.texts.append(markup.stripped(mime.decode(part)))
         elif kind == "text/html":
             page = markup.render(mime.decode(part), tags)
             tags -= page.tags

@@ -11,6 +11,7 @@ _TO_LATIN = str.maketrans(_FOREIGN, _CYRILLIC[1] + _GREEK[1])
 _INVISIBLE = re.compile(
     "[\u00ad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff\U000e0000-\U000e01ef]+"
 )
+_PIECE = 1000
 _ASCII = bytes(range(128))
 _COMBINING = re.compile("[\u0300-\u036f]")
 _LOOKALIKE = re.compile(f"[{_FOREIGN}]")
@@ -29,7 +30,9 @@ def undisguise(text: str) -> str:
         text = _INVISIBLE.sub("", text)
     text, rare = text.replace("\xa0", " "), rare.replace("\xa0", "")
     if not unicodedata.is_normalized("NFKC", rare) or _COMBINING.search(rare):
-        text = rare = unicodedata.normalize("NFKC", text)
+        # In pieces, since a run of combining marks costs quadratic time.
+        pieces = (text[start : start + _PIECE] for start in range(0, len(text), _PIECE))
+        text = rare = "".join([unicodedata.normalize("NFKC", piece) for piece in pieces])
     if not _LOOKALIKE.search(rare) or not _MIXED.search(text):
         return text
     if not _TRULY_FOREIGN.search(rare):

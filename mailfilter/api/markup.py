@@ -9,10 +9,13 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 MAX_TAGS = 3000
 """Tags parsed per message: deep nesting costs quadratic time. Later ones are only stripped."""
-_MAX_ANCESTORS = 40
+_TAGS_PER_PAGE = 30
+_MAX_LINKS = 300
+_LONG_TAG = 4000
 
 _BLOCK = re.compile(r"<(?=/?(?:[pP]\b|(?i:br|t[dhr]|div|li|h[1-6r]|center|blockquote|option|d[dt]|table)\b))")
 _TAG = re.compile(r"<[^<>]*>")
+_CROWDED_TAG = re.compile(r"(<[a-zA-Z][^\s<>]*+(?:\s++[^\s<>]++){300})[^<>]*+")
 _HOST = re.compile(r"\s*(?:[a-z]+:[/\\]{2}|//|(?=www\.))(?:[^/\\?#]*@)?([^/\\?#:\s]+)", re.I)
 _RULE = re.compile(r"(?:\A|(?<=\}))\s*([.#][\w-]+)\s*\{([^{}]*)\}")
 _AT_RULE = re.compile(r"@[^{}@]*\{(?:[^{}]*+\{[^{}]*+\})*+[^{}]*+\}")
@@ -44,7 +47,7 @@ class Page:
     tree: LexborHTMLParser
 
     def links(self) -> list[Link]:
-        anchors = self.tree.tags("a")
+        anchors = self.tree.tags("a")[:_MAX_LINKS]
         return [Link(url.strip(), a.text().strip()[:200]) for a in anchors if (url := a.attrs.get("href"))]
 
 
@@ -60,6 +63,8 @@ class _Style:
 
 def render(source: str, max_tags: int) -> Page:
     spaced, rest = _BLOCK.sub(" <", source), ""
+    if len(spaced) > 4 * _LONG_TAG and max(map(len, spaced.split(">"))) > _LONG_TAG:
+        spaced = _CROWDED_TAG.sub("\\1\"'", spaced)  # a tag's attributes cost quadratic time too
     tags = spaced.count("<")
     if tags > max_tags:
         rest = "<" + spaced.split("<", max_tags + 1)[-1]
@@ -69,33 +74,44 @@ def render(source: str, max_tags: int) -> Page:
     tree.strip_tags(["script", "style", "title"])
     hidden = _remove_hidden(tree, sheet)
     text = tree.body.text() if tree.body else ""
-    return Page(source, text + html.unescape(_TAG.sub("", rest)), " ".join(hidden), tags, tree)
+    return Page(source, text + stripped(rest), " ".join(hidden), tags + _TAGS_PER_PAGE, tree)
+
+
+def stripped(source: str) -> str:
+    """The text of HTML that is past the budget."""
+    return html.unescape(_TAG.sub("", source))
 
 
 def _remove_hidden(tree: LexborHTMLParser, sheet: str) -> list[str]:
-    # Rules under @media apply to some readers only.
-    rules = dict(_RULE.findall(_AT_RULE.sub("", sheet))) if sheet else {}
-    rules = {name: body for name, body in rules.items() if _style(body).gone or _style(body).unreadable}
+    rules = _hiding_rules(sheet) if sheet else {}
     plain_backdrop = "background" not in sheet
+    backdrops: dict[int, bool] = {}
     hidden: list[LexborNode] = []
     for node in tree.css("[style],[hidden],font[color]" + (",[class],[id]" if rules else "")):
         attributes = node.attributes
         declarations = attributes.get("style") or ""
         if rules:
             names = [f".{name}" for name in (attributes.get("class") or "").split()]
-            inherited = [rules.get(name, "") for name in (*names, f"#{attributes.get('id')}")]
+            inherited = {rules.get(name, "") for name in (*names, f"#{attributes.get('id')}")}
             declarations = ";".join([*inherited, declarations])
         style = _style(declarations)
         colour = style.colour or (attributes.get("color") or "").lower()
         if style.gone or ("hidden" in attributes and not style.displayed):
             hidden.append(node)
-        elif style.unreadable or (colour in _WHITE and plain_backdrop and _on_white(node)):
+        elif style.unreadable or (colour in _WHITE and plain_backdrop and _on_white(node, backdrops)):
             hidden += _unstyled_text(node)
     texts = []
     for node in reversed(hidden):  # innermost first, so that nothing is read twice
         texts.append(node.text())
         node.remove(recursive=False)
     return texts[::-1]
+
+
+def _hiding_rules(sheet: str) -> dict[str, str]:
+    """The classes and ids that hide text. Rules under @media apply to some readers only."""
+    styles = {name: _style(body) for name, body in _RULE.findall(_AT_RULE.sub("", sheet))}
+    hiding = {name: style for name, style in styles.items() if style.gone or style.unreadable}
+    return {name: "display:none" if style.gone else "font-size:0" for name, style in hiding.items()}
 
 
 def _style(declarations: str) -> _Style:
@@ -128,17 +144,22 @@ def _parse_style(declarations: str) -> _Style:
 _cached_style = lru_cache(maxsize=1024)(_parse_style)
 
 
-def _on_white(start: LexborNode) -> bool:
+def _on_white(start: LexborNode, known: dict[int, bool]) -> bool:
     node: LexborNode | None = start
-    for _ in range(_MAX_ANCESTORS):
-        if node is None or not node.is_element_node:
-            return True
+    path, white = [], True
+    while node is not None and node.is_element_node:
+        if node.mem_id in known:
+            white = known[node.mem_id]
+            break
+        path.append(node.mem_id)
         attributes = node.attributes
         backdrop = _style(attributes.get("style") or "").background
         if backdrop := backdrop or attributes.get("background") or attributes.get("bgcolor"):
-            return backdrop.lower() in _WHITE
+            white = backdrop.lower() in _WHITE
+            break
         node = node.parent
-    return False
+    known.update(dict.fromkeys(path, white))
+    return white
 
 
 def _unstyled_text(top: LexborNode) -> list[LexborNode]:

@@ -15,6 +15,7 @@ from fast_mail_parser import ParseError, PyLazyMimePart, parse_email_tree
 Part = PyLazyMimePart
 
 MAX_PARTS = 1000
+_ENCODED_WORDS = 2000
 _BOUNDARY_REPAIRS = 4
 _SLOPPY = "X-Mailfilter-Sloppy"
 
@@ -29,6 +30,9 @@ _ENDS_DELIMITER = re.compile(_DELIMITER_END)
 
 def parse(data: bytes) -> Part:
     """The tree of a message with LF line ends. Raises ParseError if there is none."""
+    if len(data) > 8 * _ENCODED_WORDS and data.count(b"=?") > _ENCODED_WORDS:
+        *early, late = data.split(b"=?", _ENCODED_WORDS)  # they cost the parser quadratic time
+        data = b"=?".join([*early, late.replace(b"=?", b"= ?")])
     root = parse_email_tree(data, mode="lazy")
     for _ in range(_BOUNDARY_REPAIRS):
         if not root.content_type.startswith(("multipart/", "message/")):

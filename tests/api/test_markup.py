@@ -41,6 +41,8 @@ def test_hidden_text_is_kept_apart(hiding):
         '<style>.x {display:none}</style><p class="x" style="display:block">pills</p>',
         '<style>@media print { .y {color:red} .x {display:none} }</style><p class="x">pills</p>',
         "<div>" * 20_000 + "pills",
+        "<p " + " ".join(f"a{number}" for number in range(9000)) + ">pills",
+        '<p title="' + "a " * 9000 + '">pills',
     ],
     ids=lambda source: source[:50],
 )
