@@ -72,7 +72,7 @@ def extractors(registry):
     pairs = [[parsed(unit, CHARACTERS * scale, kind) for scale in (1, 10)] for unit, kind in texts]
     for part in [*variants(registry), {"name": "words", "n": 3, "stem": "english"}]:
         extractor = registry.build("extractor", part)
-        usual, *hostile = ([seconds(extract, extractor, message, True) for message in pair] for pair in pairs)
+        usual, *hostile = ([seconds(extract, extractor, message) for message in pair] for pair in pairs)
         yield label(part), *usual
         # The slowest text is where growth would matter.
         yield "  on its worst text", *max(hostile, key=lambda pair: pair[1])

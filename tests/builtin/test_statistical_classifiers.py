@@ -95,14 +95,18 @@ def test_a_bounded_sample_is_the_newest_and_keeps_the_rare_class():
     assert list(newest(labels, 99)) == list(range(10))
 
 
-def test_neural_stops_early_and_gives_the_output_of_scikit_learn(fit, monkeypatch):
-    networks, real_fit = [], MLPClassifier.fit
-    monkeypatch.setattr(MLPClassifier, "fit", lambda *arguments: networks.append(real_fit(*arguments)))
+def test_neural_stops_early_and_keeps_an_epoch_that_is_well_trained(fit, monkeypatch):
     values, labels = noise(400)
+    epochs, real = [], MLPClassifier.partial_fit
+
+    def recorded(network, *arguments, **named):
+        epochs.append(real(network, *arguments, **named).predict_proba(rows(values))[:, 1])
+
+    monkeypatch.setattr(MLPClassifier, "partial_fit", recorded)
     ours = expit(fit("neural", values, labels, layers=[8, 4]).decision_function(rows(values)))
-    assert ours == pytest.approx(networks[0].predict_proba(rows(values))[:, 1], abs=1e-5)
-    assert networks[0].early_stopping
-    assert networks[0].n_iter_ < 100
+    assert len(epochs) < 100
+    assert ours == pytest.approx(epochs[-5], abs=1e-5)
+    assert np.abs(ours - labels).mean() < 0.02
 
 
 def test_rote_recalls_the_latest_label_or_abstains(registry):

@@ -1,8 +1,7 @@
 """The `neural` classifier."""
 
-import warnings
 from dataclasses import dataclass
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from msgspec import Meta
@@ -12,6 +11,8 @@ from mailfilter.builtin.classifiers.sampling import newest
 
 VALIDATED_FROM = 100
 """Examples of each class. With fewer, a tenth cannot say when to stop, and the training loss does."""
+PATIENCE = 4
+TOLERANCE = 1e-3
 
 
 @dataclass(kw_only=True)
@@ -24,27 +25,36 @@ class Neural:
     max_examples: Annotated[int, Meta(ge=2)] = 20_000
 
     def fit(self, matrix: Matrix, labels: Labels) -> Self:
-        from sklearn.exceptions import ConvergenceWarning
+        from sklearn.model_selection import train_test_split
         from sklearn.neural_network import MLPClassifier
 
-        rows = newest(labels, self.max_examples)
-        network = MLPClassifier(
-            tuple(self.layers),
-            alpha=self.alpha,
-            learning_rate_init=0.01,
-            max_iter=self.max_epochs,
-            early_stopping=bool(np.bincount(labels[rows]).min() >= VALIDATED_FROM),
-            n_iter_no_change=5,
-            random_state=0,
-        )
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            network.fit(matrix[rows], labels[rows])
-        self.connections, self.biases = network.coefs_, network.intercepts_
+        learn = check = newest(labels, self.max_examples)
+        if np.bincount(labels[learn]).min() >= VALIDATED_FROM:
+            learn, check = train_test_split(learn, test_size=0.1, stratify=labels[learn], random_state=0)
+        learned, checked = matrix[learn], matrix[check]
+        chance = np.random.RandomState(0)
+        network = MLPClassifier(self.layers, alpha=self.alpha, learning_rate_init=0.01, random_state=chance)
+        # scikit-learn's own early stopping goes by accuracy, which can peak while the network is barely
+        # trained. Its output then has another scale than in the fits that it is calibrated on.
+        least, stalled = np.inf, 0
+        for _ in range(self.max_epochs):
+            network.partial_fit(learned, labels[learn], classes=[0, 1])
+            layers = [(a.copy(), b.copy()) for a, b in zip(network.coefs_, network.intercepts_, strict=True)]
+            loss = np.logaddexp(0, (1 - 2 * labels[check]) * _forward(layers, checked)).mean()
+            stalled += 1
+            if loss < least - TOLERANCE:
+                self.fitted, least, stalled = layers, loss, 0
+            if stalled == PATIENCE:
+                break
         return self
 
     def decision_function(self, matrix: Matrix) -> Floats:
-        """The output before the sigmoid, which would round sure messages to one value."""
-        signal = matrix
-        for connections, bias in zip(self.connections[:-1], self.biases, strict=False):
-            signal = np.maximum(signal @ connections + bias, 0)
-        return np.ravel(signal @ self.connections[-1] + self.biases[-1])
+        return _forward(self.fitted, matrix)
+
+
+def _forward(layers: list[tuple[Any, Any]], signal: Matrix) -> Floats:
+    """The output before the sigmoid, which would round sure messages to one value."""
+    *hidden, (weights, bias) = layers
+    for connections, biases in hidden:
+        signal = np.maximum(signal @ connections + biases, 0)
+    return np.ravel(signal @ weights + bias)
