@@ -26,7 +26,7 @@ class Fate(StrEnum):
     HELD = "held"
     REJECTED = "rejected"
     REFUSED = "refused"
-    """For good, by the next hop or by a limit."""
+    """For good, by the next hop."""
     DEFERRED = "deferred"
 
 
@@ -41,8 +41,8 @@ class Envelope(msgspec.Struct, frozen=True, gc=False):
     """Like the sender: as received, without the angle brackets."""
     strongest: Action = Action.REJECT
     """The most that the front end can do where it stands."""
-    first_hop: bool = False
-    """No server of ours has seen the message, so no header in it can be ours."""
+    unchecked_headers: bool = False
+    """No verifier has seen the header as it now stands, so a result in it may be forged."""
 
 
 class Decision(msgspec.Struct, frozen=True, gc=False):

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from mailfilter.api.message import Message
 from mailfilter.config.policy import Party
-from mailfilter.policy.authentication import authenticated_domains
+from mailfilter.policy.authentication import proven_senders
 from mailfilter.policy.decision import Envelope, readable
 
 IpAddress = ipaddress.IPv4Address | ipaddress.IPv6Address
@@ -67,8 +67,6 @@ class Origin:
 
     @cached_property
     def proven(self) -> list[str]:
-        """Those of them whose domain passed SPF, DKIM or DMARC at a trusted verifier."""
-        if not self._verifiers or self._envelope.first_hop or len(self._message.headers.get("from", ())) > 1:
+        if not self._verifiers or self._envelope.unchecked_headers:
             return []
-        domains = authenticated_domains(self._message.raw, self._verifiers)
-        return [sender for sender in self.claimed if sender.rpartition("@")[2] in domains]
+        return proven_senders(self._message.raw, self._envelope.sender, self._verifiers)

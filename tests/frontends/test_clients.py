@@ -110,3 +110,12 @@ def test_the_mx_believes_no_authentication_results(start, dial):
         mail(SPAM, b"Authentication-Results: mx.example.com; dkim=pass header.d=example.org\r\n")
     )
     assert running.outcomes[0].decision.verdict == "spam"
+
+
+def test_a_result_that_a_bare_line_end_hid_from_the_verifier_is_not_believed(start, dial):
+    running = start(policy={"allow": ["example.org"], "trusted_authserv_ids": ["mx.example.com"]})
+    client = dial(running)
+    result = b"Authentication-Results: mx.example.com; dkim=pass header.d=example.org\r\n"
+    for line_end in (b"\r", b"\n", b"\r\n"):
+        client.send(mail(SPAM, b"X-Cover: x" + line_end + result))
+    assert [outcome.decision.verdict for outcome in running.outcomes] == ["spam", "spam", "ham"]

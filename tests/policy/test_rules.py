@@ -108,7 +108,13 @@ def test_an_allowed_network_beats_everything_but_only_for_whom_it_is_listed(deci
         ),
         ('mx.example.com; spf=pass smtp.mailfrom="a b"@example.org', True),
         ("mx.example.com; dmarc=pass (p=none) header.from=example.org", True),
+        ("mx.example.com (a scanner);\r\n dkim=pass header.d=example.org", True),
         ("mx.example.com; none", False),
+        ('mx.exam"ple".com; dkim=pass header.d=example.org', False),
+        ("mx.example.com evil.example; dkim=pass header.d=example.org", False),
+        ("mx.example.com\x1f; dkim=pass header.d=example.org", False),
+        ("mx.example.com; spf=pass smtp.mailfrom=example.org\x1f@evil.example", False),
+        ("mx.example.com; spf=pass smtp.mailfrom=example.org\xa0@evil.example", False),
         ("mx.example.com; dkim=fail header.d=example.org", False),
         ("mx.example.com; dkim=pass header.d=evil.example", False),
         ("mx.example.com; spf=pass smtp.helo=example.org", False),
@@ -122,8 +128,49 @@ def test_an_allowed_network_beats_everything_but_only_for_whom_it_is_listed(deci
     ],
 )
 def test_a_sender_is_allowed_only_once_a_trusted_verifier_vouches(decide, results, allowed):
-    raw = mail(CERTAIN, f"Authentication-Results: {results}\r\n".encode())
+    raw = mail(CERTAIN, f"Authentication-Results: {results}\r\n".encode("latin-1"))
     assert decide(raw, VERIFIED).verdict == ("ham" if allowed else "spam")
+
+
+def vouched(result, author):
+    head = b"Authentication-Results: mx.example.com; %s\r\nX-Score: %r\r\n" % (result, CERTAIN)
+    return head + b"From: " + author + b"\r\n\r\nFrom: a line of text\r\n"
+
+
+@pytest.mark.parametrize(
+    ("author", "allowed"),
+    [
+        (b"ANN@example.org", True),
+        (b"ann@example.org (Ann)", True),
+        (b'"ann@example.org <\\">"\r\n\t<ann+news@example.org>', True),
+        (b"Lee, =?utf-8?q?=C3=85nn?= \xc3\x85. (sales) <ann@example.org> ", True),
+        (b"eve@example.org (<ann@example.org>)", False),
+        (b"(ann@example.org) eve@example.org", False),
+        (b'"<ann@example.org>" eve@example.org', False),
+        (b"eve@example.org, <ann@example.org>", False),
+        (b"<eve@example.org> =?utf-8?q?=3Cann=40example.org=3E?=", False),
+        (b"=?utf-8?q?ann?=@example.org", False),
+        (b"ann@example.org\r\n" + b"X-Filler: x\r\n" * 20_000 + b"From: eve@example.org", False),
+        (b"(" * 50_000 + b"<ann@example.org>", False),
+    ],
+    ids=lambda value: repr(value)[:50],
+)
+def test_another_user_of_a_domain_cannot_pass_for_the_allowed_author(decide, author, allowed):
+    decision = decide(vouched(b"dkim=pass header.d=example.org", author), VERIFIED)
+    assert (decision.reason == "allow-list") is allowed
+
+
+@pytest.mark.parametrize(
+    ("result", "allowed"),
+    [
+        (b"spf=pass smtp.mailfrom=example.org", True),
+        (b"spf=fail smtp.mailfrom=example.org; dkim=pass header.d=example.org", False),
+        (b"dmarc=pass header.from=example.org", False),
+    ],
+)
+def test_only_spf_vouches_for_the_envelope_sender(decide, result, allowed):
+    decision = decide(vouched(result, b"eve@example.org"), VERIFIED, sender=b"ann@example.org")
+    assert (decision.reason == "allow-list") is allowed
 
 
 def test_a_forged_sender_earns_nothing(decide):

@@ -123,9 +123,9 @@ class Channel(SMTP):
             if self._paused:  # type: ignore[attr-defined]
                 await self._writer.drain()
 
-    async def receive(self, spool: Spool) -> None:
+    async def receive(self, data: DataReader, spool: Spool) -> None:
         """Read a message up to its final dot. It goes straight to the spool, past the command reader."""
-        reader, data = self._commands, DataReader()
+        reader = self._commands
         self._upload = data, spool
         try:
             if reader._buffer:

@@ -14,6 +14,8 @@ class DataReader:
         self._skip = 2
         self.rest: bytes | None = None
         """Once the message has ended: the bytes that came after it."""
+        self.mended = False
+        """Whether a bare CR or LF has been made a line end."""
 
     def feed(self, chunk: bytes) -> bytes:
         text = self._held + chunk
@@ -24,9 +26,14 @@ class DataReader:
                 start = dot + 1
                 if after == b"\r\n":
                     self.rest = text[dot + 3 :]
-                    return to_crlf(b"".join(pieces))
+                    return self._mend(b"".join(pieces))
         self._held = next(filter(text.endswith, UNFINISHED_ENDS), b"")
         if end := len(text) - len(self._held):
             pieces.append(text[start:end])
             self._skip = 0
-        return to_crlf(b"".join(pieces))
+        return self._mend(b"".join(pieces))
+
+    def _mend(self, content: bytes) -> bytes:
+        clean = to_crlf(content)
+        self.mended |= len(clean) > len(content)
+        return clean

@@ -6,6 +6,7 @@ from mailfilter.frontends.paths import MailPath
 from mailfilter.frontends.services import Services
 from mailfilter.frontends.smtp.channel import Channel
 from mailfilter.frontends.smtp.client import ATTRIBUTES, direct_client, parse_xforward
+from mailfilter.frontends.smtp.data import DataReader
 from mailfilter.frontends.smtp.transaction import Caller, Transaction
 from mailfilter.frontends.spool import Spool
 from mailfilter.frontends.tls import Certificates
@@ -90,12 +91,12 @@ class SmtpSession(Channel):
         if not transaction or not transaction.recipients:
             return await self._out_of_order()
         await self.send(b"354 End data with <CR><LF>.<CR><LF>\r\n")
-        spool = Spool(self.services.budget)
+        reader, spool = DataReader(), Spool(self.services.budget)
         try:
-            await self.receive(spool)
+            await self.receive(reader, spool)
             self.lease.working = self._served = True
             try:
-                answers = await transaction.data(spool)
+                answers = await transaction.data(spool, reader.mended)
             except Exception as error:
                 answers = [replies.for_error(error)] * len(transaction.recipients)
             self.lease.message_done()

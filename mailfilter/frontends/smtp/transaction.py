@@ -60,7 +60,7 @@ class Transaction:
             self.recipients.append(recipient.address)
         return reply
 
-    async def data(self, spool: Spool) -> list[Reply]:
+    async def data(self, spool: Spool, mended: bool) -> list[Reply]:
         """A reply for each recipient. Unless the client speaks LMTP, they are all the same."""
         raw, caller = spool.view(), self._caller
         if self._mx and mx.is_looping(raw, self._config.limits.header_bytes):
@@ -74,7 +74,7 @@ class Transaction:
             self._sender,
             tuple(self.recipients),
             Action.REJECT if may_reject else Action.QUARANTINE,
-            first_hop=self._mx,
+            unchecked_headers=self._mx or mended,  # a bare CR may have hidden a field from the verifier
         )
         decision = self._services.decide(raw, envelope)
         try:
