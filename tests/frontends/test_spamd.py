@@ -47,6 +47,24 @@ def test_spamc_filters(start, options, line_end, lines):
     assert without_verdict(output) == content
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"Subject: a\n\r\nfirst\n\nsecond\n",
+        b"Subject: a\r\n\nfirst\r\n\r\nsecond\n",
+        b"\nfirst\n\nsecond\n",
+        b"\r\nfirst\r\n\r\nsecond\r\n",
+        b"\n\nfirst\n",
+        b"no header\n" * 200_000 + b"\nlast\n",
+    ],
+    ids=lambda content: repr(content[:16]),
+)
+def test_spamc_loses_no_text_when_it_joins_our_header_to_its_body(start, content):
+    output = spamc(start(), content, "--headers", "-s", "9000000")[1]
+    assert output.startswith(b"X-Mailfilter: ")
+    assert without_verdict(output) == content
+
+
 def test_a_compressed_message_is_answered_in_plain(start):
     content = mail(SPAM, body=b"Hello\r\n" * 600_000)
     response = spamd(start().spamd, spamd_request(b"PROCESS", zlib.compress(content), ZLIB))

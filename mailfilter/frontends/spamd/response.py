@@ -1,5 +1,6 @@
 """The answer to each spamd command that asks for a verdict."""
 
+import re
 from collections.abc import Iterator
 
 from mailfilter.api.verdict import Verdict
@@ -10,6 +11,7 @@ from mailfilter.policy.decision import Action, Envelope, Fate
 from mailfilter.policy.stamp import REQUIRED_POINTS, points, summary
 
 OK = b"SPAMD/1.1 0 EX_OK\r\n"
+SPAMC_BLANK_LINE = re.compile(rb"\r\n\r\n|\n\n")  # it knows no other, nor one that starts the message
 
 
 def respond(services: Services, request: Request, spool: Spool, peer: str) -> Iterator[bytes]:
@@ -25,8 +27,10 @@ def respond(services: Services, request: Request, spool: Spool, peer: str) -> It
     body, offset = b"", len(raw)
     if edits:
         body, offset = services.stamp(raw, decision)
-        if command == b"HEADERS":  # with the blank line, after which the client puts its own body
-            body, offset = body + raw[offset : raw.find(b"\n", offset, offset + 2) + 1], len(raw)
+        if command == b"HEADERS":  # with all that comes before the client's own idea of the body
+            blank = SPAMC_BLANK_LINE.search(raw)
+            end = blank.end() if blank else raw.find(b"\n", offset, offset + 2) + 1
+            body, offset = body + raw[offset:end], len(raw)
     elif command == b"SYMBOLS":
         verdict = Verdict.UNSCANNED if decision.shadow else decision.verdict
         body = f"MAILFILTER_{verdict.upper()}".encode()
