@@ -14,8 +14,8 @@ class Action(StrEnum):
     """Mildest first."""
 
     DELIVER = "deliver"
-    TAG = "tag"
     DEFER = "defer"
+    TAG = "tag"
     QUARANTINE = "quarantine"
     REJECT = "reject"
 

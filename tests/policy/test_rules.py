@@ -71,6 +71,11 @@ def test_the_nearest_policy_applies_and_the_mildest_among_recipients(
     assert (decision.verdict, decision.action) == (verdict, action)
 
 
+def test_one_recipients_block_list_does_not_junk_unscanned_mail_for_another(decide):
+    policy = {"unscanned": "defer", "recipients": {"a@example.com": {"block": ["example.org"]}}}
+    assert decide(mail(None), policy, recipients=(b"a@example.com", b"b@example.com")).action == "defer"
+
+
 @pytest.mark.parametrize(
     ("entry", "envelope", "blocked"),
     [
