@@ -98,10 +98,11 @@ def test_an_mbox_line_stays_first_so_that_it_cannot_end_the_header_early(start, 
     assert hop.messages[0].content.startswith(b"From sender\r\nReceived: ")
 
 
-def test_the_mx_stops_a_loop(start, dial):
+def test_the_mx_stops_a_loop(start, dial, caplog):
     client = dial(start(MX))
     codes = [client.send(mail(HAM, b"Received: by somewhere\r\n" * hops))[:9] for hops in (49, 50)]
     assert codes == [b"250 2.0.0", b"554 5.4.6"]
+    assert "looping message from 127.0.0.1" in caplog.text
 
 
 def test_the_mx_believes_no_authentication_results(start, dial):

@@ -1,5 +1,6 @@
 """One message's way from MAIL to its final replies."""
 
+import logging
 from collections.abc import Awaitable
 from time import perf_counter
 from typing import NamedTuple
@@ -15,6 +16,8 @@ from mailfilter.frontends.smtp.client import address_of
 from mailfilter.frontends.spool import Spool
 from mailfilter.metrics.mail import NEXT_HOP_RESULTS, NEXT_HOP_SECONDS
 from mailfilter.policy.decision import Action, Decision, Envelope, Fate
+
+log = logging.getLogger(__name__)
 
 ONE_AT_A_TIME = Reply.of("452 4.5.3 One recipient at a time; send the others separately")
 RESULTS = {2: "accepted", 4: "deferred", 5: "refused"}
@@ -64,6 +67,7 @@ class Transaction:
         """A reply for each recipient. Unless the client speaks LMTP, they are all the same."""
         raw, caller = spool.view(), self._caller
         if self._mx and mx.is_looping(raw, self._config.limits.header_bytes):
+            log.warning("refused a looping message from %s", caller.peer)
             return [mx.LOOP] * len(self.recipients)
         # Behind a queue, as every LMTP server is, a rejection would bounce to a forged sender.
         may_reject = not self._lmtp and self._config.smtp.mode in ("before-queue", "mx")
