@@ -3,12 +3,12 @@
 from contextlib import closing
 
 from mailfilter.config import Config
+from mailfilter.frontends import maildir
 from mailfilter.frontends.lines import to_crlf
 from mailfilter.frontends.nexthop import open_hop
 from mailfilter.frontends.paths import MailPath
+from mailfilter.frontends.quarantine import Held
 from mailfilter.frontends.replies import Reply
-from mailfilter.policy import maildir
-from mailfilter.policy.quarantine import Held
 from mailfilter.policy.stamp import as_released
 
 

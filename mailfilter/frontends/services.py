@@ -7,11 +7,11 @@ from mmap import mmap
 from mailfilter.config import Config
 from mailfilter.frontends import replies
 from mailfilter.frontends.connections import Connections, LimitError
+from mailfilter.frontends.quarantine import Quarantine
 from mailfilter.frontends.spool import Budget, Spool
 from mailfilter.policy.decision import Action, Decision, Envelope, Fate
 from mailfilter.policy.fields import header_too_large
 from mailfilter.policy.gate import Gate
-from mailfilter.policy.quarantine import Quarantine
 from mailfilter.policy.stamp import stamp
 from mailfilter.store.lesson import Label
 

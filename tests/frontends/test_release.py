@@ -9,9 +9,9 @@ from click.testing import CliRunner
 
 from mailfilter.api.errors import MailfilterError
 from mailfilter.cli import mailfilter
+from mailfilter.frontends import quarantine
+from mailfilter.frontends.quarantine import DAY, Quarantine
 from mailfilter.learning.submission import waiting
-from mailfilter.policy import quarantine
-from mailfilter.policy.quarantine import DAY, Quarantine
 from tests.support.frontends import CERTAIN, SPAM, mail
 from tests.support.hops import wait_for, without_verdict
 
@@ -69,6 +69,16 @@ def test_a_message_stays_held_for_those_it_did_not_reach(running, dial, hop):
     hop.answers = {}
     run(running, "release", message_id)
     assert [message.rcpts for message in hop.messages] == [[b"RCPT TO:" + each] for each in TWO]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+def test_what_root_releases_belongs_to_the_folders_owner(start, dial, tmp_path):
+    home = tmp_path / "home"
+    home.mkdir()
+    os.chown(home, 12345, 12345)
+    running = start({"mode": "before-queue", "next_hop": f"maildir:{home}/mail"}, policy=POLICY)
+    run(running, "release", id_in(dial(running).send(mail(SPAM))))
+    assert [path.stat().st_uid for path in home.rglob("*")] == [12345] * 5
 
 
 def test_held_mail_cannot_drive_the_terminal(running, dial):

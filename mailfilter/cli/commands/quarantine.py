@@ -14,10 +14,10 @@ from mailfilter.api.message import Message
 from mailfilter.cli.options import Settings, json_option, with_settings
 from mailfilter.cli.terminal import printable
 from mailfilter.config import Config
+from mailfilter.frontends.quarantine import Held, Quarantine
 from mailfilter.frontends.release import release
 from mailfilter.learning.submission import submit
 from mailfilter.policy.decision import readable
-from mailfilter.policy.quarantine import Held, Quarantine
 
 
 @click.group()

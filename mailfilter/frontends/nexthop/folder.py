@@ -5,9 +5,9 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from mailfilter.frontends import maildir
 from mailfilter.frontends.paths import MailPath
 from mailfilter.frontends.replies import OK, HopError, Reply
-from mailfilter.policy import maildir
 
 
 class FolderDelivery:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from mailfilter.api.errors import MailfilterError
 from mailfilter.config import Config
-from mailfilter.policy import maildir
+from mailfilter.frontends import maildir
 from mailfilter.policy.decision import Action, Decision
 
 DAY = 86400

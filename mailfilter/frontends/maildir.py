@@ -6,14 +6,16 @@ import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from mailfilter.store import disk
+
 ENVELOPE = re.compile(rb"Return-Path: <(.*)>\r\n((?:Delivered-To: .*\r\n)*)")
 
 
 def create(folder: Path) -> None:
     if not (folder / "tmp").is_dir():
-        folder.mkdir(0o700, parents=True, exist_ok=True)
+        disk.make_folder(folder)
         for name in ("cur", "new", "tmp"):
-            (folder / name).mkdir(0o700, exist_ok=True)
+            disk.make_folder(folder / name)
         _sync(folder)
         _sync(folder.parent)
 
@@ -29,10 +31,11 @@ def write(
     create(folder)
     draft = folder / "tmp" / name
     try:
-        with open(draft, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+        with disk.open_private(draft) as file:
             file.write(b"Return-Path: <%s>\r\n" % sender)
             file.writelines(b"Delivered-To: %s\r\n" % recipient for recipient in recipients)
             file.writelines(content)
+            file.truncate()  # a crash may have left a longer draft
             file.flush()
             os.fsync(file.fileno())
         draft.rename(folder / "new" / name)
