@@ -7,13 +7,12 @@ CORPUS has `ham/` and `spam/`. Its messages are multiplied by giving each copy i
 
 import argparse
 import random
+import smtplib
 import statistics
 import tempfile
-import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from itertools import count, islice
 from pathlib import Path
 
@@ -66,46 +65,36 @@ def learned_once(daemon: Daemon, before: int, number: int) -> float:
     return took
 
 
-@contextmanager
-def latencies(daemon: Daemon) -> Iterator[list[float]]:
-    """Milliseconds per message, at 50 a second on one connection, for as long as the block lasts."""
-    found: list[float] = []
-    stop = threading.Event()
-
-    def send() -> None:
-        with daemon.connect() as client:
-            while not stop.wait(0.02):
-                started = time.perf_counter()
-                client.sendmail("a@example.org", ["b@example.com"], pitch(topic=99) * 10)
-                found.append(1000 * (time.perf_counter() - started))
-
-    with ThreadPoolExecutor(1) as pool:
-        sender = pool.submit(send)
-        try:
-            yield found
-        finally:
-            stop.set()
-        sender.result()
+def relay_for(client: smtplib.SMTP, seconds: float) -> Iterator[float]:
+    """Milliseconds per message, at up to 50 messages a second."""
+    raw, end = pitch(topic=99) * 10, time.monotonic() + seconds
+    while (started := time.monotonic()) < end:
+        client.sendmail("a@example.org", ["b@example.com"], raw)
+        yield 1000 * (time.monotonic() - started)
+        time.sleep(0.02)
 
 
 def retraining(daemon: Daemon) -> None:
-    with latencies(daemon) as idle:
-        time.sleep(30)
-    peak, cpu = 0, 0.0
+    """The trainer is paused for one second in three, so that both latencies see the same other load."""
     daemon.config_file.write_text("")
     daemon.reload()
     time.sleep(1)
-    with latencies(daemon) as busy:
-        trainer, started = daemon.trainer(), time.monotonic()
-        with suppress(psutil.NoSuchProcess, OSError, IndexError):
-            while True:
-                peak = int(Path(f"/proc/{trainer.pid}/status").read_text().split("VmHWM:")[1].split()[0])
-                cpu = sum(trainer.cpu_times()[:2])
-                time.sleep(0.2)
-        took = time.monotonic() - started
+    trainer = daemon.trainer()
+    idle: list[float] = []
+    busy: list[float] = []
+    took = peak = cpu = 0
+    with daemon.connect() as client, suppress(psutil.NoSuchProcess, FileNotFoundError, IndexError):
+        while True:
+            peak = int(Path(f"/proc/{trainer.pid}/status").read_text().split("VmHWM:")[1].split()[0])
+            cpu = sum(trainer.cpu_times()[:2])
+            trainer.suspend()
+            idle += relay_for(client, 1)
+            trainer.resume()
+            busy += relay_for(client, 2)
+            took += 2
     daemon.wait_for(lambda: daemon.metric("retrainings_total", result="published"))
-    print(f"retraining: {took:.0f} s, {cpu:.0f} s of CPU, {peak / 1024:.0f} MB at most")
-    for name, times in (("idle", idle), ("while retraining", busy)):
+    print(f"retraining: {took} s, {cpu:.0f} s of CPU, {peak / 1024:.0f} MB at most")
+    for name, times in (("with the trainer paused", idle), ("while retraining", busy)):
         cuts = statistics.quantiles(times, n=100)
         print(f"relay latency {name}: p50 {cuts[49]:.2f} ms, p99 {cuts[98]:.2f} ms")
 

@@ -66,39 +66,40 @@ class Scan:
         since: float,
         first: bool,
     ) -> None:
-        fresh: list[tuple[str, int | None]] = []
+        fresh: list[tuple[str, bool]] = []
         blind = False
         for number, entry in enumerate(listing):
             if number % 1000 == 999:
                 self._progress(number, None)
             path = entry if isinstance(entry, str) else entry.path
-            stamp = known.pop(key(path), None)
-            if isinstance(entry, Skipped):
-                blind |= entry.reason is Reason.UNREADABLE and (
+            before, now = known.pop(key(path), None), _stamp(entry)
+            if isinstance(now, Skipped):
+                blind |= now.reason is Reason.UNREADABLE and (
                     path == self._folder.path or os.path.isdir(path)
                 )
-                if stamp != hash(UNREAD):
-                    self._seen.append(self._skip(entry, Seen(key(path), *UNREAD, 0)))
-            elif path not in busy and stamp != _stamp(path):
-                fresh.append((path, stamp))
+                if before != hash(UNREAD):
+                    self._seen.append(self._skip(now, Seen(key(path), *UNREAD, 0)))
+            elif now != before and path not in busy:
+                fresh.append((path, before is not None))
         gone = {} if blind else known  # what cannot be listed may well be there
         renamed = set(gone.values())
-        for done, (path, stamp) in enumerate(fresh):
+        for done, (path, was_known) in enumerate(fresh):
             self._progress(done, len(fresh))
             with suppress(FileNotFoundError):
                 status = os.stat(path)
-                moved = hash((status.st_size, status.st_mtime_ns)) in renamed
-                changed = stamp not in (None, hash(UNREAD))
                 # On a first listing, any label that this folder gave came from an earlier copy of it.
-                self._read(path, status, since, repeat=first or moved or changed, known=stamp is not None)
+                repeat = first or hash((status.st_size, status.st_mtime_ns)) in renamed
+                self._read(path, status, since, repeat, self._before(key(path)) if was_known else None)
         self._leave(gone)
         if self._seen or gone:
             self._flush()
 
-    def _read(self, path: str, status: os.stat_result, since: float, repeat: bool, known: bool) -> None:
+    def _read(
+        self, path: str, status: os.stat_result, since: float, repeat: bool, before: Seen | None
+    ) -> None:
         at = min(max(status.st_ctime, since), time.time())
         seen = Seen(key(path), status.st_size, status.st_mtime_ns, status.st_ctime)
-        before = self._before(seen.name) if known else None
+        repeat = repeat or bool(before and before.identity)
         reports = self._folder.kind == "reports"
         grown = before and 0 < before.size < seen.size
         cut_short = last_identity(path, before.size, reports=reports) if before and grown else None
@@ -106,6 +107,8 @@ class Scan:
             if number:
                 self._progress(number, None)
             if isinstance(item, Skipped):
+                if not os.path.lexists(path):  # it was moved on meanwhile
+                    return
                 seen = self._skip(item, seen, quietly=before is not None and before.skipped == item.reason)
                 continue
             seen = seen._replace(identity=item.identity)
@@ -115,8 +118,6 @@ class Scan:
             if self._intake.full:
                 self._flush()
         if seen.skipped == Reason.UNREADABLE:
-            if not os.path.lexists(path):
-                return
             seen = seen._replace(size=UNREAD[0], modified=UNREAD[1])
         self._unfinished += [cut_short] if cut_short else []
         self._seen.append(seen)
@@ -166,9 +167,14 @@ class Scan:
         self._seen, self._unfinished = [], []
 
 
-def _stamp(path: str) -> int | None:
+def _stamp(entry: str | Skipped) -> int | Skipped | None:
+    """A hash of the file's size and time, as the index gives it. None if the file has gone."""
+    if isinstance(entry, Skipped):
+        return entry
     try:
-        status = os.stat(path)
-    except OSError:
+        status = os.stat(entry)
+    except FileNotFoundError:
         return None
+    except OSError:
+        return Skipped(entry, Reason.UNREADABLE)
     return hash((status.st_size, status.st_mtime_ns))

@@ -84,6 +84,17 @@ def test_the_first_part_of_a_file_is_unlearned_when_the_rest_comes(site):
     assert site.status()["examples"]["spam"] == 2
 
 
+def test_a_file_first_seen_empty_still_gives_the_latest_label(site):
+    for folder in ("ham", "spam"):
+        site.drop(folder, ham(1))
+        site.scan()
+    path = site.drop("ham", b"")
+    site.scan()
+    path.write_bytes(ham(1))
+    site.scan()
+    assert (site.label(ham(1)), skipped(site)) == ("ham", {})
+
+
 def test_a_missing_folder_is_reported_and_loses_no_memory_of_its_files(site):
     site.configure('[learning]\nspam = ["state/mount"]')
     site.run("learn", "--forget", (path := site.drop("mount", spam(1))))
