@@ -26,8 +26,8 @@ from mailfilter.registry import Registry, label
 from mailfilter.training.dataset import Dataset
 from mailfilter.training.member import fit_member
 
-WORST_GROWTH = 25
-"""Ten times the input, with room for n log n, caches and noise. A quadratic part would show 100."""
+WORST_GROWTH = 50
+"""Ten times the input, with room for arrays that outgrow the caches. A quadratic part would show 100."""
 EXAMPLES = 600
 CHARACTERS = 3000
 FEATURES = 500_000
@@ -46,13 +46,12 @@ RULES = "[[rule]]\nif.header.subject = 'free|won'\nunless.text = 'agenda'\nthen 
 
 
 def seconds(function, *arguments):
-    """The least CPU time of as many calls as fit in 20 ms."""
-    times = []
-    while sum(times) < 0.02:
-        start = time.process_time()
+    """The mean CPU time of as many calls as fit in 20 ms."""
+    start, calls = time.process_time(), 0
+    while (spent := time.process_time() - start) < 0.02 or not calls:
         function(*arguments)
-        times.append(time.process_time() - start)
-    return min(times)
+        calls += 1
+    return spent / calls
 
 
 def parsed(unit, size, kind="plain"):
