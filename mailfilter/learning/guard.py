@@ -16,6 +16,7 @@ from mailfilter.store.examples import Example, with_bodies
 from mailfilter.store.models import Facts
 
 CONFIDENT = 0.9
+"""Not the model's own threshold, which on a small model is too strict to show a swap."""
 CONTRADICTED_SHARE = 0.75
 FEWEST_CONTRADICTIONS = 20
 FEWEST_SWAPPED = 5
@@ -30,11 +31,10 @@ T = TypeVar("T")
 def contradiction(db: Connection, live: Model, new: Sequence[Example], call: Call) -> str | None:
     """Why the new labels look wrong to the live model, if they do. Swapped folders show only in this way."""
     sample = _sample(new)
-    confident = max(CONFIDENT, live.threshold)
     against = []
     for example, raw in with_bodies(db, sample):
         score = live.score(Message(raw), call).score
-        if score is not None and (score >= confident if example.label == "ham" else score <= 1 - CONFIDENT):
+        if score is not None and (score >= CONFIDENT if example.label == "ham" else score <= 1 - CONFIDENT):
             against.append(example)
     judged, opposed = Counter(each.label for each in sample), Counter(each.label for each in against)
     swapped = all(opposed[label] >= max(FEWEST_SWAPPED, judged[label] / 2) for label in ("ham", "spam"))
