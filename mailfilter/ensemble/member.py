@@ -23,7 +23,11 @@ _LEAST_PROBABILITY = 1e-6
 def read(values: Floats, reading: Reading) -> Floats:
     if reading == "presence":
         return np.asarray(values != 0, np.float32)
-    return np.copysign(np.log2(np.abs(values) + 1), values) if reading == "log" else values
+    if reading == "value":
+        return values
+    logs = np.abs(values)
+    logs += 1
+    return np.copysign(np.log2(logs, out=logs), values, out=logs)
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,8 @@ def create(folder: Path) -> None:
         disk.make_folder(folder)
         for name in ("cur", "new", "tmp"):
             disk.make_folder(folder / name)
-        _sync(folder)
-        _sync(folder.parent)
+        disk.sync_folder(folder)
+        disk.sync_folder(folder.parent)
 
 
 def file_name(message_id: str) -> str:
@@ -41,7 +41,7 @@ def write(
         draft.rename(folder / "new" / name)
     finally:
         draft.unlink(missing_ok=True)
-    _sync(folder / "new")
+    disk.sync_folder(folder / "new")
 
 
 def split_envelope(stored: bytes) -> tuple[bytes, list[bytes], bytes]:
@@ -50,11 +50,3 @@ def split_envelope(stored: bytes) -> tuple[bytes, list[bytes], bytes]:
     if not match:
         raise ValueError("it does not begin with an envelope")
     return match[1], re.findall(rb"Delivered-To: (.*)\r\n", match[2]), stored[match.end() :]
-
-
-def _sync(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

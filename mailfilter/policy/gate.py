@@ -51,7 +51,7 @@ class Gate:
             threshold=ruling.threshold,
             shadow=self._shadow,
             size=len(raw),
-            message_id=message.header("message-id")[:200],
+            message_id=message.sender_headers.get("message-id", [""])[0][:200],
             began=began,
             scan_seconds=scan_seconds,
         )

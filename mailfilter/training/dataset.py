@@ -1,7 +1,7 @@
 """Examples as sparse matrices: each extractor runs once per example, whatever is then fitted."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -77,6 +77,14 @@ class Dataset:
         return type(self)(
             raws, self.labels[rows], self.fingerprints[rows], self.senders[rows], self.extractors, blocks
         )
+
+    def common(self, documents: int) -> Self:
+        """Without the features that fewer examples have. Most features are in one example only."""
+        blocks = {}
+        for label, block in self.blocks.items():
+            kept = np.flatnonzero(np.bincount(block.values.indices, minlength=len(block.ids)) >= documents)
+            blocks[label] = Block(block.ids[kept], block.values[:, kept])
+        return replace(self, blocks=blocks)
 
     def messages(self) -> Iterator[Message]:
         return map(Message, self.raws)

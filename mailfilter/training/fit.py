@@ -76,6 +76,7 @@ def fit(dataset: Dataset, config: EnsembleConfig, registry: Registry, progress: 
     members: dict[str, Member | MessageMember] = {}
     votes = []
     configs = config.all_members()
+    dataset = dataset.common(min(member.min_documents for member in configs.values()))
     for name, member in configs.items():
         progress("Fitting members", len(members), len(configs))
         try:

@@ -18,6 +18,6 @@ class Ridge(FittedHyperplane):
         from sklearn.linear_model import RidgeClassifier
 
         estimator = RidgeClassifier(
-            alpha=1 / self.C, fit_intercept=self.intercept, solver="sparse_cg", tol=0.02
+            alpha=1 / self.C, fit_intercept=self.intercept, solver="sparse_cg", tol=0.03
         )
         return self._fit(estimator, matrix, labels)

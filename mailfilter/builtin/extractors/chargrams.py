@@ -6,8 +6,7 @@ import numpy as np
 from msgspec import Meta
 
 from mailfilter import Ids, Message
-from mailfilter.builtin.extractors.findings import prose
-from mailfilter.builtin.extractors.grams import excerpt, gram_names, grams
+from mailfilter.builtin.extractors.grams import excerpt, gram_names, grams, lower_case
 
 _BLANKS = b" \t\n\r\f\v"
 
@@ -33,10 +32,12 @@ class Chargrams:
         return gram_names(self._source(message), self.n)
 
     def wholes(self, message: Message) -> list[str]:
-        words = prose(message).lower().encode().split()
+        words = lower_case(message.subject, message.text).split()
         owners = np.repeat(np.arange(len(words)), [len(word) for word in words])
         middles = np.concatenate(excerpt(owners, self.limit))[(self.n - 1) // 2 :]
         return [words[owner][:120].decode(errors="ignore") for owner in middles[: len(self(message))]]
 
     def _source(self, message: Message) -> bytes:
-        return b"".join(excerpt(prose(message).lower().encode().translate(None, _BLANKS), self.limit))
+        return b"".join(
+            excerpt(lower_case(message.subject, message.text).translate(None, _BLANKS), self.limit)
+        )

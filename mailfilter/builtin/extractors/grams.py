@@ -1,6 +1,7 @@
 """Byte n-grams as ids, with no Python loop."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
@@ -10,6 +11,12 @@ from mailfilter import Ids
 
 _SPREAD = np.array(0x9E3779B97F4A7C15, np.uint64)
 Pieces = TypeVar("Pieces", bytes, NDArray[np.intp])
+
+
+@lru_cache(maxsize=1)  # each extractor of a message asks in turn
+def lower_case(subject: str, text: str) -> bytes:
+    """The subject and text in UTF-8, with a space before them and eight after."""
+    return f" {subject} {text}        ".lower().encode()
 
 
 def grams(source: bytes, n: int) -> Ids:

@@ -8,8 +8,7 @@ from msgspec import Meta
 from numpy.typing import NDArray
 
 from mailfilter import Ids, Message
-from mailfilter.builtin.extractors.findings import prose
-from mailfilter.builtin.extractors.grams import excerpt, fold
+from mailfilter.builtin.extractors.grams import excerpt, fold, lower_case
 
 _FIRST_BYTES = np.array([(1 << 8 * length) - 1 for length in range(9)], np.uint64)
 _ORDER = np.array(0x01000193, np.uint32)
@@ -40,7 +39,7 @@ class WordPairs:
         return words + [" ".join(pair) for pair in pairwise(words)]
 
     def _words(self, message: Message) -> tuple[bytes, NDArray[np.intp], NDArray[np.intp]]:
-        source = f" {prose(message)}        ".lower().encode()
+        source = lower_case(message.subject, message.text)
         inked = np.frombuffer(source, np.uint8) > 32
         edges = (inked[1:] != inked[:-1]).nonzero()[0].reshape(-1, 2)
         if len(edges) > self.limit:
