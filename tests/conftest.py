@@ -34,4 +34,6 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("MAILFILTER_NO_SKIPS"):
         report.outcome = "failed"
         report.longrepr = f"skipped: {report.longrepr}"
+    # Logs may name files that are not UTF-8, which xdist cannot send.
+    report.sections = [(title, text.encode(errors="replace").decode()) for title, text in report.sections]
     return report
