@@ -9,7 +9,7 @@ import msgspec
 
 from mailfilter.api.message import Message
 from mailfilter.api.verdict import Verdict
-from mailfilter.ensemble.sketch import Sketch, anchors
+from mailfilter.ensemble.sketch import Sketch, anchors, sender_hash
 
 ALIKE = 0.7
 """The likeness that makes a near-copy, from the same sender."""
@@ -24,13 +24,15 @@ class Correction(msgspec.Struct, frozen=True, gc=False, array_like=True):
     sketch: Sketch
 
     def fits(self, other: Sketch) -> bool:
-        """Only spam may change its sender, and nothing its links: a forgery of good mail is not it."""
-        own = self.sketch
-        if own.targets != other.targets:
+        """Only spam may change its sender, or a code in a link's host: a forgery of good mail is not it."""
+        own, spam = self.sketch, self.label is Verdict.SPAM
+        if not (own.sites == other.sites if spam else own.targets == other.targets):
+            return False
+        if not own.opens_like(other):
             return False
         if own.sender == other.sender:
             return own.likeness(other) >= ALIKE
-        telling = self.label is Verdict.SPAM and own.length >= _FEWEST_WORDS_FROM_STRANGER
+        telling = spam and own.length >= _FEWEST_WORDS_FROM_STRANGER
         return telling and own.likeness(other) >= ALIKE_FROM_STRANGER
 
 
@@ -45,7 +47,9 @@ class Corrections:
     def __init__(self, entries: Iterable[Correction] = ()) -> None:
         self.entries = list(entries)
         self._index: dict[int, list[int]] = {}
+        self._by_sender: dict[int, list[int]] = {}
         for position, entry in enumerate(self.entries):
+            self._by_sender.setdefault(entry.sketch.sender, []).append(position)
             for anchor in entry.sketch.anchors:
                 self._index.setdefault(anchor, []).append(position)
 
@@ -73,17 +77,17 @@ class Corrections:
         return Verdict.SPAM if labels == {Verdict.SPAM} else None
 
     def _matches(self, message: Message) -> list[Correction]:
+        # In a short message a name or a code moves most anchors, so the same sender is reason enough to look.
+        near = set(self._by_sender.get(sender_hash(message), ()))
         own = anchors(message)
         enough = 1 + len(own) // 5
-        hits = self._index.keys() & own
-        if len(hits) < enough:
-            return []
-        shared = Counter(chain.from_iterable(self._index[anchor] for anchor in hits))
-        near = [self.entries[position] for position in sorted(shared) if shared[position] >= enough]
+        if len(hits := self._index.keys() & own) >= enough:
+            shared = Counter(chain.from_iterable(self._index[anchor] for anchor in hits))
+            near.update(position for position, count in shared.items() if count >= enough)
         if not near:
             return []
         sketch = Sketch.of(message)
-        return [entry for entry in near if entry.fits(sketch)]
+        return [self.entries[position] for position in sorted(near) if self.entries[position].fits(sketch)]
 
 
 def _names(recipient: str) -> set[str]:

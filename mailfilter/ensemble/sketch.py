@@ -1,6 +1,7 @@
 """Recognising near-copies of a message: the same text with another name, link path or tracking code."""
 
 import re
+from collections.abc import Iterable
 from typing import Self
 from zlib import crc32
 
@@ -13,8 +14,10 @@ ANCHORS = 16
 _ANCHORED_CHARACTERS = 700
 _COMPARED_CHARACTERS = 4000
 _MAX_WORDS = 200
+_LEAD_WORDS = 8
 
-_URL_TAIL = re.compile(rb"://[^ \r\n]*")
+_URL_TAIL = re.compile(rb"/[!-~]*")
+_CODED_HOST = re.compile(r"\A[^.\d]*\d[^.]*(?=\..+\.)")
 _NOT_LETTERS = bytes(byte for byte in range(128) if not chr(byte).isalpha())
 _MIXERS = np.array(0x9E3779B1, np.uint32), np.array(0x85EBCA6B, np.uint32), np.array(0xC2B2AE35, np.uint32)
 _WINDOW = 12
@@ -39,12 +42,21 @@ def anchors(message: Message) -> set[int]:
     return set(hashes[:ANCHORS].tolist())
 
 
+def sender_hash(message: Message) -> int:
+    return _hash([message.sender])
+
+
 class Sketch(msgspec.Struct, frozen=True, gc=False, array_like=True):
     """Hashes that stand for a message. No text can be read from them."""
 
     sender: int
     targets: int
     """The domains that it links to, the types of its attachments, and the mail that it quotes."""
+    sites: int
+    """The same, without any code that starts a domain, as in `x7f3.example.com`."""
+    subject: int
+    lead: tuple[int, ...]
+    """The first words of its text."""
     words: bytes
     """The lowest hashes of its words, as little-endian 32-bit numbers."""
     anchors: tuple[int, ...]
@@ -54,10 +66,14 @@ class Sketch(msgspec.Struct, frozen=True, gc=False, array_like=True):
         targets = {link.domain for link in message.links} | {each.mimetype for each in message.attachments}
         if (parent := message.header("in-reply-to")) or message.subject[:4].lower().startswith(_QUOTING):
             targets.add(f"quoting {parent}")
+        subject, text = _words(message.subject), _words(message.text[:_COMPARED_CHARACTERS])
         return cls(
-            _hash(message.sender),
-            _hash(" ".join(sorted(targets))),
-            np.array(sorted(map(crc32, _words(message)))[:_MAX_WORDS], "<u4").tobytes(),
+            sender_hash(message),
+            _hash(targets),
+            _hash({_CODED_HOST.sub("*", target) for target in targets}),
+            crc32(b" ".join(subject)),
+            tuple(map(crc32, text[:_LEAD_WORDS])),
+            np.array(sorted(map(crc32, {*subject, *text}))[:_MAX_WORDS], "<u4").tobytes(),
             tuple(sorted(anchors(message))),
         )
 
@@ -71,14 +87,20 @@ class Sketch(msgspec.Struct, frozen=True, gc=False, array_like=True):
         shared = set(memoryview(self.words).cast("I")).intersection(memoryview(other.words).cast("I"))
         return len(shared) / longest if longest else 1.0
 
-
-def _words(message: Message) -> set[bytes]:
-    """Without URLs, and without codes: words that hold digits."""
-    text = f"{message.subject} {message.text[:_COMPARED_CHARACTERS]}".lower()
-    tokens = set(_URL_TAIL.sub(b"", text.encode(errors="replace")).translate(_SPACED).split())
-    foreign = b"" if text.isascii() else b" ".join([each for each in tokens if not each.isascii()])
-    return {*filter(bytes.isalpha, tokens), *map(str.encode, _FOREIGN_WORD.findall(foreign.decode()))}
+    def opens_like(self, other: Self) -> bool:
+        """Short messages above one long disclaimer or list footer share most words, but not their first."""
+        differing = sum(word not in other.lead for word in self.lead)
+        return self.subject == other.subject or differing < len(self.lead) / 2
 
 
-def _hash(text: str) -> int:
-    return crc32(text.encode(errors="replace"))
+def _words(text: str) -> list[bytes]:
+    """In order, without URLs' paths, and without codes: words that hold digits."""
+    tokens = _URL_TAIL.sub(b"", text.lower().encode(errors="replace")).translate(_SPACED).split()
+    if text.isascii():
+        return list(filter(bytes.isalpha, tokens))
+    kept = b" ".join([token for token in tokens if token.isalpha() or not token.isascii()])
+    return list(map(str.encode, _FOREIGN_WORD.findall(kept.decode())))
+
+
+def _hash(names: Iterable[str]) -> int:
+    return crc32(" ".join(sorted(names)).encode(errors="replace"))

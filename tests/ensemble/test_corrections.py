@@ -32,6 +32,30 @@ def test_a_short_near_copy_in_any_script_gets_the_label(text, said):
     assert label(second, (said, None, first)) is said
 
 
+def test_a_long_name_and_a_link_with_no_scheme_do_not_hide_a_very_short_copy():
+    first, second = (
+        compose("a@p.example", f"{name}, your bill", f"Dear {name},\npay it now at www.p.example/{path}")
+        for name, path in (("Ann", "ab/cd/ef/gh"), ("Christopher Johnson", "ij/kl/mn/op"))
+    )
+    assert label(second, (SPAM, None, first)) is SPAM
+
+
+def test_only_spam_may_change_a_code_in_its_links_host():
+    first, second = pitch(domain="x7f3.letters.example"), pitch(domain="9qk.letters.example")
+    assert label(second, (SPAM, None, first)) is SPAM
+    assert label(second, (HAM, None, first)) is None
+    assert label(pitch(domain="bank.co.example"), (SPAM, None, pitch(domain="bank1.co.example"))) is None
+    assert label(pitch(domain="bank2.example"), (SPAM, None, pitch(domain="bank1.example"))) is None
+
+
+@pytest.mark.parametrize("sender", ["ann@corp.example", "bob@corp.example"])
+def test_a_shared_footer_does_not_make_a_copy(sender):
+    footer = pitch().decode().partition(",")[2].replace("\r", "")
+    marked = compose("ann@corp.example", "Invoice", f"Open this payment form quickly.{footer}")
+    assert label(compose(sender, "Lunch", f"Shall we eat at noon?{footer}"), (SPAM, None, marked)) is None
+    assert label(marked.replace(b"Invoice", b"Overdue"), (SPAM, None, marked)) is SPAM
+
+
 def test_other_text_from_the_same_sender_inherits_nothing():
     assert label(pitch(topic=1), (SPAM, None, pitch())) is None
     assert label(b"", (SPAM, None, pitch())) is None
