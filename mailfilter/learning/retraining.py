@@ -93,16 +93,15 @@ def _fit(
     trained = train(
         examples.TrainingSet(db, chosen), node.config.ensemble, node.registry, progress, call=node.deadline
     )
-    model, scores = trained.model, trained.scores.tolist()
+    model, held_out = trained.model, dict(zip(chosen, trained.scores.tolist(), strict=True))
     objection = None
     if (live := models.live(db)) and (judge := node.live().model):  # any model is better than none that loads
-        new = [example for example in chosen if example.revision > live.revision]
-        objection = guard.contradiction(db, judge, new, node.deadline)
-        objection = objection or guard.decline(db, live.facts, chosen, scores)
+        objection = guard.contradiction(db, judge, live.revision, held_out, node.deadline)
+        objection = objection or guard.decline(db, live.facts, held_out)
     data = storage.dumps(model)
     node.mirror.try_out(data)
     facts = models.Facts(model.trained_at, model.examples, model.validation, model.threshold)
-    by_identity = {example.identity: score for example, score in zip(chosen, scores, strict=True)}
+    by_identity = {example.identity: score for example, score in held_out.items()}
     return Candidate(
         models.Version(model.version, revision, model.digest, facts), data, by_identity, objection
     )

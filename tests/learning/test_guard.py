@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from mailfilter.api.errors import MailfilterError
@@ -17,7 +19,7 @@ def test_swapped_folders_are_held_although_they_validate_and_can_be_forced(site)
     site.teach(30)
     for old, new in (("ham", "x"), ("spam", "ham"), ("x", "spam")):
         (site.state / old).rename(site.state / new)
-    assert held(site, "contradict confident verdicts")
+    assert held(site, "contradict the live model and overturn")
     assert "is held" in site.run("status")
     assert site.verdict(ham(1)) == "ham"
     site.run("train", "--force")
@@ -30,6 +32,44 @@ def test_an_inbox_in_the_spam_folder_is_held_until_it_is_forgotten(site):
     assert held(site, f"most of them from learn:{inbox}")
     assert site.status()["corrections"] == {"active": 0, "waiting": 30}
     site.run("examples", "forget", "--source", f"learn:{inbox}")
+    assert site.rows("train")[0]["model"] > first
+
+
+@pytest.mark.parametrize("wrong", [{"ham": spam}, {"spam": ham}, {"ham": spam, "spam": ham}])
+def test_a_small_model_is_not_overrun_by_mail_in_the_wrong_folder(site, wrong):
+    site.teach(12)
+    for folder, make in wrong.items():
+        site.drop(folder, *map(make, range(100, 400)))
+    assert held(site, "overturn")
+
+
+@pytest.mark.parametrize("count", [6, 15])
+def test_mending_wrong_labels_of_both_classes_is_not_held(site, count):
+    mistakes = range(500, 500 + count)
+    site.drop("ham", *map(spam, mistakes))
+    site.drop("spam", *map(ham, mistakes))
+    first = site.teach(200)
+    site.drop("ham", *map(ham, mistakes))
+    site.drop("spam", *map(spam, mistakes))
+    assert site.rows("train")[0]["model"] > first
+
+
+def test_a_few_of_the_models_mistakes_in_each_class_are_not_held(site):
+    first = site.teach(200)
+    site.drop("spam", *(pitch(topic=topic) for topic in range(6)))
+    site.drop("ham", *map(spam, range(500, 506)))
+    assert site.rows("train")[0]["model"] > first
+
+
+def test_a_new_kind_of_spam_reported_a_few_dozen_times_is_not_held(site):
+    first = site.teach()
+    jargon = [f"zorp{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"]
+    kind = [
+        ham(number) + " ".join(random.Random(number).sample(jargon, 20)).encode()
+        for number in range(500, 540)
+    ]
+    assert {site.verdict(raw) for raw in kind[:5]} == {"ham"}
+    site.drop("spam", *kind)
     assert site.rows("train")[0]["model"] > first
 
 
