@@ -27,8 +27,11 @@ def follow(db: Connection, news: Sequence[Lesson]) -> None:
     """Enter the lessons that carry a correction, in place of whatever they overrule."""
     if not news:
         return
-    by_administrator = [lesson.identity for lesson in news if not user_of(lesson.source)]
-    _remove(db, table.c.identity.in_(by_administrator))
+    # A model that has learned the message may still miss its copies, so agreeing removes nothing.
+    final = [lesson for lesson in news if not user_of(lesson.source)]
+    agreed = [(lesson.identity, lesson.label) for lesson in final if not lesson.correction]
+    overruled = table.c.identity.in_([lesson.identity for lesson in final])
+    _remove(db, overruled & tuple_(table.c.identity, table.c.label).not_in(agreed))
     remove_orphans(db)
     common = {"at": time.time(), "revision": db.scalar(select(site.c.revision)), "waiting": False}
     rows = {

@@ -19,6 +19,18 @@ def test_only_a_contradiction_is_entered_and_forgetting_it_takes_it_out(site):
     assert site.verdict(COPY) == "ham"
 
 
+def test_marking_a_message_again_after_a_training_keeps_its_correction(site):
+    site.teach(20)
+    site.run("learn", "--spam", "-", stdin=pitch())
+    site.drop("spam", *(pitch(code=f"C{number}") for number in range(15)))
+    site.run("train")
+    site.configure("[policy]\nspam = 0.51")
+    assert site.rows("classify", "-", stdin=pitch())[0]["score"] > 0.51
+    before = site.status()["corrections"]
+    site.run("learn", "--spam", site.drop("again", pitch()))
+    assert site.status()["corrections"] == before
+
+
 def test_a_correction_can_itself_be_corrected(site):
     site.teach(20)
     site.run("learn", "--spam", "-", stdin=pitch())
