@@ -45,6 +45,8 @@ def write(database: Database, path: Path, progress: Progress) -> int:
             )
             count += len(raws)
             progress("Writing", count, None)
+        if not rows:  # a mistyped state folder must not replace a good backup
+            raise MailfilterError(f"there is nothing to back up in {database.name}")
     return count
 
 

@@ -42,3 +42,10 @@ def test_the_first_format_is_restored_and_a_bad_file_changes_nothing(site, tmp_p
     file.write_bytes(gzip.compress(FIRST_FORMAT))
     site.run("restore", file)
     assert [(row["source"], row["subject"]) for row in site.rows("examples", "list")] == [("user:ann", "hi")]
+
+
+def test_an_empty_store_does_not_replace_a_backup(site):
+    (file := site.folder / "examples.gz").write_bytes(b"last night's")
+    with pytest.raises(MailfilterError, match="nothing to back up"):
+        site.run("backup", file)
+    assert file.read_bytes() == b"last night's"
