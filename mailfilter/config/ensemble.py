@@ -39,7 +39,7 @@ def default_members() -> dict[str, MemberConfig]:
             selector=selector,
             keep=150_000,
             weighting="log-tfidf",
-            contrast=0.6,
+            contrast=0.4,
             padding=padding,
         )
 

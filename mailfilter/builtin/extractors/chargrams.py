@@ -8,11 +8,11 @@ from msgspec import Meta
 from mailfilter import Ids, Message
 from mailfilter.builtin.extractors.grams import excerpt, gram_names, grams, lower_case
 
-_BLANKS = b" \t\n\r\f\v"
+_SPACE = np.array(32, np.uint8)
 
 
 class Chargrams:
-    """Byte n-grams of the subject and text, less its blank space: they survive obfuscation in any script.
+    """Byte n-grams of the subject and text: they need no word boundaries and survive obfuscation.
 
     Of a longer text, `limit` bytes are read from its start, middle and end.
     """
@@ -20,7 +20,7 @@ class Chargrams:
     reads_text = True
 
     def __init__(
-        self, *, n: Annotated[int, Meta(ge=1, le=8)] = 4, limit: Annotated[int, Meta(ge=10)] = 1500
+        self, *, n: Annotated[int, Meta(ge=1, le=8)] = 4, limit: Annotated[int, Meta(ge=10)] = 1800
     ) -> None:
         self.n = n
         self.limit = limit
@@ -32,12 +32,14 @@ class Chargrams:
         return gram_names(self._source(message), self.n)
 
     def wholes(self, message: Message) -> list[str]:
-        words = lower_case(message.subject, message.text).split()
-        owners = np.repeat(np.arange(len(words)), [len(word) for word in words])
-        middles = np.concatenate(excerpt(owners, self.limit))[(self.n - 1) // 2 :]
-        return [words[owner][:120].decode(errors="ignore") for owner in middles[: len(self(message))]]
+        source = self._source(message)
+        owners = [
+            word[:120].decode(errors="ignore") for word in source.split(b" ") for _ in range(len(word) + 1)
+        ]
+        return owners[(self.n - 1) // 2 :][: len(grams(source, self.n))]
 
     def _source(self, message: Message) -> bytes:
-        return b"".join(
-            excerpt(lower_case(message.subject, message.text).translate(None, _BLANKS), self.limit)
-        )
+        codes = np.frombuffer(lower_case(message.subject, message.text), np.uint8)
+        inked = codes > _SPACE
+        spaced = np.maximum(codes[1:][inked[1:] | inked[:-1]], _SPACE)  # one space for any run of blanks
+        return b"".join(excerpt(spaced.tobytes(), self.limit))
