@@ -126,7 +126,7 @@ class LimitsConfig(Section, frozen=True):
     message_bytes: Count = 128 * MEGABYTE
     """The largest message, after any decompression."""
     header_bytes: Count = MEGABYTE
-    """The largest header section of a message that we must edit."""
+    """How much of a header section we edit. A larger one is refused, where that bounces nothing."""
     recipients: Count = 1000
     """Per transaction."""
     connections: Count = 4000

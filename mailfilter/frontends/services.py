@@ -29,8 +29,9 @@ class Services:
         self.quarantine = Quarantine(config)
 
     def decide(self, raw: bytes | mmap, envelope: Envelope) -> Decision:
-        """For a message whose headers will be edited, which takes all of them being in reach."""
-        if header_too_large(raw, self.config.limits.header_bytes):
+        """For a message whose headers will be edited. Where it may not be refused, those in reach are."""
+        may_refuse = envelope.strongest is Action.REJECT and not self.config.policy.shadow
+        if may_refuse and header_too_large(raw, self.config.limits.header_bytes):
             raise LimitError("header_bytes")
         return self.gate.decide(raw, envelope)
 

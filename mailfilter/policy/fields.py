@@ -4,6 +4,7 @@ import re
 from mmap import mmap
 
 BLANK_LINE = re.compile(rb"\n\r?\n")
+WHOLE_FIELDS = re.compile(rb"(?s).*\n(?=[^ \t])")
 NOT_A_FIELD = re.compile(rb"(?m)^(?![ \t]|[!-9;-~]+[ \t]*:|\AFrom )")
 
 
@@ -14,12 +15,14 @@ def field_pattern(*names: str) -> re.Pattern[bytes]:
 
 
 def header_end(raw: bytes | mmap, limit: int) -> int:
-    """The offset of the first blank line, or failing that of the last line end within `limit`."""
+    """The offset of the first blank line, or failing that of the last field's end within `limit`."""
     if raw[:2].startswith((b"\n", b"\r\n")):
         return 0
     if blank := BLANK_LINE.search(raw, 0, limit + 2):
         return blank.start() + 1
-    return len(raw) if len(raw) <= limit else raw.rfind(b"\n", 0, limit) + 1
+    if len(raw) <= limit:
+        return len(raw)
+    return fields.end() if (fields := WHOLE_FIELDS.match(raw, 0, limit + 1)) else 0
 
 
 def header_too_large(raw: bytes | mmap, limit: int) -> bool:

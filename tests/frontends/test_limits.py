@@ -12,10 +12,11 @@ from mailfilter.config.serving import MEGABYTE
 from mailfilter.frontends import connections, spool
 from mailfilter.metrics.mail import OPEN_CONNECTIONS, SPOOL_BYTES
 from tests.support.clients import Client, dotted, milter_steps, spamd
-from tests.support.frontends import mail
+from tests.support.frontends import SPAM, mail
 from tests.support.hops import STALL, wait_for
 
 LINE = b"x" * 1022 + b"\r\n"
+LARGE_HEADERS = [b"X-Pad: " + LINE, b"X-Pad: x\r\n" * 100, b"X-Mailfilter:\r\n" + b" x\r\n" * 300]
 MX = {"mode": "mx", "domains": ["example.com"], "peers": []}
 
 
@@ -29,13 +30,28 @@ def test_size(start, dial, hop):
     assert len(hop.messages) == 1
 
 
-@pytest.mark.parametrize(
-    "header", [b"X-Pad: " + LINE, b"X-Pad: x\r\n" * 100, b"X-Pad:\r\n" + b" x\r\n" * 300], ids=len
-)
+@pytest.mark.parametrize("header", LARGE_HEADERS, ids=len)
 def test_header_size(start, dial, header):
-    client = dial(start(limits={"header_bytes": 1000}))
+    client = dial(start({"mode": "before-queue"}, limits={"header_bytes": 1000}))
     assert client.send(mail(headers=header)).startswith(b"552 5.3.4 The message's header")
     assert client.send(mail(body=header)).startswith(b"250")
+
+
+@pytest.mark.parametrize("header", LARGE_HEADERS, ids=len)
+@pytest.mark.parametrize("smtp", [{}, {"mode": "after-queue"}], ids=len)
+def test_a_large_header_is_filtered_where_a_refusal_would_bounce(start, dial, hop, smtp, header):
+    client = dial(start(smtp, limits={"header_bytes": 1000}))
+    assert client.send(b"X-Spam-Status: No\r\n" + mail(SPAM, header)).startswith(b"250")
+    ours, found, rest = hop.messages[0].content.partition(mail(SPAM, header))
+    assert found and not rest
+    assert ours.startswith(b"X-Spam-Flag: YES\r\n") and b"X-Spam-Status: No" not in ours
+
+
+def test_shadow_mode_refuses_no_header(start, dial, hop):
+    running = start({"mode": "before-queue"}, policy={"shadow": True}, limits={"header_bytes": 1000})
+    message = mail(SPAM, LARGE_HEADERS[0])
+    assert dial(running).send(message).startswith(b"250")
+    assert hop.messages[0].content == message
 
 
 def test_recipients(start, dial, hop):
