@@ -30,7 +30,8 @@ def resolve(address: Address) -> tuple[socket.AddressFamily, tuple[Any, ...]]:
 def bind(address: Address) -> socket.socket:
     if not address.path:
         family, where = resolve(address)
-        return socket.create_server(where, family=family, backlog=BACKLOG)
+        both = family == socket.AF_INET6 and socket.has_dualstack_ipv6()
+        return socket.create_server(where, family=family, backlog=BACKLOG, dualstack_ipv6=both)
     _remove_if_stale(address.path)
     umask = os.umask(UNIX_UMASK)
     try:

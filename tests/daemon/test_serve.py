@@ -1,6 +1,7 @@
 import json
 import os
 import signal
+import smtplib
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
@@ -140,3 +141,12 @@ def test_a_port_in_use_is_named(daemon, tmp_path):
     assert result.returncode == 1
     expected = f"cannot listen on {daemon.addresses['smtp']}: Address already in use - at `smtp.listen`"
     assert result.stderr.decode() == f"mailfilter: {expected}\n"
+
+
+@pytest.mark.skipif(not socket.has_dualstack_ipv6(), reason="needs IPv6")
+def test_an_ipv6_listener_takes_ipv4_clients_and_knows_them_as_such(tmp_path):
+    # Loopback's address as IPv6 stands in for [::], which would open a port to the network.
+    with Daemon(tmp_path, "--listen", "[::ffff:127.0.0.1]:0") as daemon:
+        with smtplib.SMTP("127.0.0.1", daemon.addresses["smtp"].port, "localhost") as client:
+            client.sendmail("a@example.net", ["b@example.org"], ham(1))
+        assert daemon.wait_for(lambda: daemon.events("message"))[0]["peer"] == "127.0.0.1"
