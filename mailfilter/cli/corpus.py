@@ -12,8 +12,7 @@ import click
 
 from mailfilter.api.errors import MailfilterError
 from mailfilter.api.progress import Progress
-from mailfilter.cli.scanning import warn
-from mailfilter.cli.terminal import printable
+from mailfilter.cli.terminal import printable, warn
 from mailfilter.evaluation import splits
 from mailfilter.evaluation.corpus import Example, read_examples
 from mailfilter.evaluation.parallel import available

@@ -4,11 +4,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-import click
-
 from mailfilter.api.errors import MailfilterError
 from mailfilter.api.message import Message
-from mailfilter.cli.terminal import printable
+from mailfilter.cli.terminal import warn
 from mailfilter.config import Config
 from mailfilter.ensemble.calls import Deadline
 from mailfilter.ensemble.live import LiveModel
@@ -52,10 +50,6 @@ class Scanner:
             "score": result.score,
             "votes": result.votes,
         }
-
-
-def warn(text: str) -> None:
-    click.echo(f"mailfilter: {printable(text)}", err=True)
 
 
 def figure(probability: float | None) -> str:

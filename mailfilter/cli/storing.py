@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mailfilter.cli.options import Settings, with_settings
-from mailfilter.cli.terminal import printable
+from mailfilter.cli.terminal import warn
 from mailfilter.config import Config
 from mailfilter.learning.presence import last_announcement
 
@@ -43,10 +43,6 @@ def open_node(config: Config) -> "Node":
     for _ in Intake(node).drain_spool():
         pass
     return node
-
-
-def warn(text: str) -> None:
-    click.echo(f"mailfilter: {printable(text)}", err=True)
 
 
 class _Warnings(logging.Handler):

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+import click
+
 from mailfilter.api.progress import Progress, silent
 
 QUIET_SECONDS = 0.5
@@ -13,6 +15,10 @@ QUIET_SECONDS = 0.5
 
 def printable(text: str) -> str:
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def warn(text: str) -> None:
+    click.echo(f"mailfilter: {printable(text)}", err=True)
 
 
 @contextmanager

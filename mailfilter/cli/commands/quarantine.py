@@ -12,7 +12,7 @@ import click
 from mailfilter.api.errors import MailfilterError
 from mailfilter.api.message import Message
 from mailfilter.cli.options import Settings, json_option, with_settings
-from mailfilter.cli.terminal import printable
+from mailfilter.cli.terminal import printable, warn
 from mailfilter.config import Config
 from mailfilter.frontends.quarantine import Held, Quarantine
 from mailfilter.frontends.release import release
@@ -39,7 +39,7 @@ def list_messages(settings: Settings, recipient: str | None, as_json: bool) -> N
                     line = "{id}  {time}  {action:10}  {from} -> {to}  {subject}".format_map(_as_text(facts))
                     click.echo(json.dumps(facts) if as_json else printable(line))
         except MailfilterError as error:
-            click.echo(printable(f"mailfilter: {error}"), err=True)
+            warn(str(error))
 
 
 @command.command()
