@@ -1,6 +1,7 @@
 """The folders that teach, and what their place and name say about the mail in them."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -12,6 +13,9 @@ from mailfilter.mailboxes import Reason, Skipped
 from mailfilter.mailboxes.names import Role, role_of
 from mailfilter.mailboxes.tree import walk
 from mailfilter.store.lesson import CLASSES, Label
+
+_MBOX_NAME = re.compile(r"([^.\d]+)(?:\.mbox)?(?::\d+)?")
+"""As mail programs name one, with the number that reading adds for each message."""
 
 
 @dataclass(frozen=True)
@@ -37,8 +41,10 @@ class Folder:
             )
 
     def misfiles(self, path: str) -> bool:
-        """Whether a subfolder's name belies the label, as happens when a whole account is copied in."""
-        roles = _roles(path.removeprefix(self.path).rpartition("/")[0])
+        """Whether a subfolder's or mbox's name belies the label, as when a whole account is copied in."""
+        subfolder, _, name = path.removeprefix(self.path).rpartition("/")
+        mbox = _MBOX_NAME.fullmatch(name)
+        roles = _roles(f"{subfolder}/{mbox[1]}" if mbox else subfolder)
         return self.label != "forget" and (
             Role.TRASH in roles or (self.label == "ham" and Role.JUNK in roles)
         )

@@ -38,7 +38,7 @@ _ADVICE = {
     Reason.TOO_LARGE: "a message of over 128 MB",
     Reason.UNREADABLE: "it is missing or cannot be read; check its permissions",
     Reason.NO_ATTACHMENT: "a report with no attached message; forward the message as an attachment",
-    Reason.MISFILED: "in a Trash subfolder, or in a Junk subfolder of a ham folder",
+    Reason.MISFILED: "in a subfolder or mbox named Trash, or in one named Junk within a ham folder",
 }
 
 

@@ -65,6 +65,34 @@ def test_a_whole_account_in_the_ham_folder_does_not_teach_its_junk(site):
     assert site.rows("learn", "--ham", site.state / "ham/account")[0]["skipped"] == 2
 
 
+def test_an_accounts_junk_and_trash_mboxes_are_not_learned_as_ham(site):
+    for number, name in enumerate(("Inbox", "Junk", "Trash.mbox")):
+        mbox = b"".join(b"From a@example.org\n" + ham(2 * number + each) for each in (0, 1))
+        site.drop("ham/account", mbox, name=name)
+    site.drop("ham/account", ham(9), name="spam.eml")
+    site.scan()
+    assert (site.status()["examples"]["ham"], skipped(site)) == (3, {"misfiled": 2})
+    assert site.rows("learn", "--ham", site.state / "ham/account")[0]["ham"] == 3
+    assert site.rows("learn", "--ham", site.state / "ham/account/Junk")[0]["ham"] == 2
+
+
+def test_an_empty_folder_beside_a_full_one_is_named(site, monkeypatch):
+    monkeypatch.setattr("mailfilter.cli.commands.learn.warn", (warnings := []).append)
+    (empty := site.folder / "empty").mkdir()
+    site.run("learn", "--ham", site.drop("good", ham(1)), "--spam", empty)
+    assert warnings == [f"{empty} holds no mail"]
+
+
+def test_a_path_inside_another_keeps_its_own_label_and_skips_are_summed_up(site, monkeypatch):
+    monkeypatch.setattr("mailfilter.cli.commands.learn.warn", (warnings := []).append)
+    site.drop("mail/cur", ham(1), b"", b"")
+    junk, stray = site.drop("mail/.Junk/cur", spam(1)).parents[1], site.drop("mail/.Junk/new", ham(2))
+    counts = site.rows("learn", "--ham", junk.parent, "--spam", junk, "--ham", stray)[0]
+    assert counts == {"ham": 2, "spam": 1, "forget": 0, "skipped": 2}
+    assert [site.label(raw) for raw in (ham(1), spam(1), ham(2))] == ["ham", "spam", "ham"]
+    assert [each.rpartition(": ")[2] for each in warnings] == ["empty (it is empty), and 1 more like it"]
+
+
 def test_a_report_teaches_its_attachments_only(site):
     site.configure('[learning]\nspam_reports = ["state/reports"]')
     site.drop("reports", report(spam(1), spam(2)), report())

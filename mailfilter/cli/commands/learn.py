@@ -13,13 +13,13 @@ from mailfilter.api.errors import MailfilterError
 from mailfilter.api.message import Message
 from mailfilter.api.progress import Progress
 from mailfilter.cli.options import json_option
-from mailfilter.cli.storing import open_node, warn, with_store
-from mailfilter.cli.terminal import progress_bars
+from mailfilter.cli.storing import open_node, with_store
+from mailfilter.cli.terminal import progress_bars, warn
 from mailfilter.config import Config, default_state
 from mailfilter.learning import presence, submission
 from mailfilter.learning.folders import Folder, printable_path
 from mailfilter.learning.lessons import teachable
-from mailfilter.mailboxes import Reason, Skipped, read_path
+from mailfilter.mailboxes import Mail, Reason, Skipped, read_path
 from mailfilter.store.errors import StoreError
 from mailfilter.store.lesson import USER, Label
 
@@ -68,19 +68,34 @@ def command(
 def _read(
     given: list[tuple[Label, Path]], user: str | None, counts: Counter[str], progress: Progress
 ) -> Iterator[Labelled]:
+    paths = [os.path.abspath(path) for _, path in given]
+    firsts: dict[Reason, Skipped] = {}
+    reasons: Counter[Reason] = Counter()
     for label, path in given:
         name = "-" if str(path) == "-" else printable_path(os.path.abspath(path))
         folder = Folder(str(path), label, USER + printable_path(user).lower() if user else f"learn:{name}")
-        for item in teachable(
-            Skipped(each.path, Reason.MISFILED) if folder.misfiles(each.path) else each
-            for each in read_path(path)
-        ):
+        before = counts.total()
+        for item in teachable(_own_mail(folder, paths if path.is_dir() else [])):
             progress("Learning", counts.total(), None)
             counts["skipped" if isinstance(item, Skipped) else label] += 1
             if isinstance(item, Message):
                 yield item, label, folder.source
             else:
-                warn(f"skipped {item}")
+                firsts.setdefault(item.reason, item)
+                reasons[item.reason] += 1
+        if counts.total() == before and len(given) > 1:
+            warn(f"{path} holds no mail")
+    for reason, number in reasons.items():
+        warn(f"skipped {firsts[reason]}" + (f", and {number - 1:,} more like it" if number > 1 else ""))
+
+
+def _own_mail(folder: Folder, paths: list[str]) -> Iterator[Mail | Skipped]:
+    """What lies in another of the PATHs, further in, takes only that one's label."""
+    outer = os.path.abspath(folder.path) + "/"
+    inner = tuple(path + end for path in paths if path.startswith(outer) for end in "/:")  # an mbox adds :N
+    for item in read_path(Path(folder.path)):
+        if not (inner and f"{os.path.abspath(item.path)}/".startswith(inner)):
+            yield Skipped(item.path, Reason.MISFILED) if folder.misfiles(item.path) else item
 
 
 def _socket_for_stranger(config: Config, user: str | None) -> Path | None:
