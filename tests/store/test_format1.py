@@ -1,0 +1,75 @@
+"""What users stored opens, whole, in every later release. Never make the files in format1/ again.
+
+They come from a site with the default ensemble. Its folders taught `ham(0..20)` and `spam(0..19)` and it
+trained. Then `ham(20)` was forgotten, `pitch()` was marked as spam, and Ann marked `pitch(topic=1)`.
+"""
+
+import gzip
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from mailfilter.api.message import Message
+from mailfilter.cli.storing import open_node
+from mailfilter.ensemble.live import LiveModel
+from mailfilter.ensemble.published import corrections_file, model_file
+from tests.support.mail import ham, spam
+from tests.support.site import Site, pitch
+
+FROZEN = Path(__file__).with_name("format1")
+
+
+@pytest.fixture
+def local(tmp_path):
+    (site := Site(tmp_path)).state.mkdir()
+    return site
+
+
+def unpacked(name):
+    return gzip.decompress((FROZEN / name).read_bytes())
+
+
+def check_verdicts(live):
+    assert live.model.examples == {"ham": 21, "spam": 20}
+    for number in range(100, 110):
+        assert live.scan(Message(ham(number))).score < 0.2
+        assert live.scan(Message(spam(number))).score > 0.8
+    everyones, anns = Message(pitch("Bob", "B2")), Message(pitch("Bob", "B2", topic=1))
+    assert live.scan(everyones).verdict() == "spam"
+    assert live.scan(Message(pitch(sender="x@other.example"))).verdict() == "spam"
+    assert live.scan(anns, ["ann@example.com"]).verdict() == "spam"
+    assert live.scan(anns, ["bob@example.com"]).verdict() == "ham"
+
+
+def check_examples(site):
+    sources = {row["source"]: (row["ham"], row["spam"]) for row in site.rows("examples", "sources")}
+    assert sources == {
+        "folder:ham": (20, 0),
+        "folder:spam": (0, 20),
+        "learn:-": (0, 1),
+        "user:ann@example.com": (0, 1),
+    }
+    assert site.run("examples", "show", Message(spam(3)).identity).split() == spam(3).decode().split()
+    site.drop("ham", *map(ham, range(21)))
+    assert site.rows("train")[0]["examples"] == {"ham": 20, "spam": 22}  # known, and one still forgotten
+
+
+def test_the_store(local):
+    with closing(sqlite3.connect(local.state / "store.sqlite")) as db:
+        db.executescript(unpacked("store.sql.gz").decode())
+    check_verdicts(open_node(local.config).live())
+    check_examples(local)
+
+
+def test_the_backup(site):
+    site.run("restore", FROZEN / "backup.gz")
+    check_examples(site)
+
+
+def test_a_nodes_model_and_corrections(local, registry):
+    model_file(local.state).parent.mkdir()
+    model_file(local.state).write_bytes(unpacked("model.gz"))
+    corrections_file(local.state).write_bytes((FROZEN / "corrections").read_bytes())
+    check_verdicts(LiveModel(local.config, registry))
