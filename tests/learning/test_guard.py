@@ -45,6 +45,7 @@ def test_a_small_model_is_not_overrun_by_mail_in_the_wrong_folder(site, wrong):
 
 @pytest.mark.parametrize("count", [6, 15])
 def test_mending_wrong_labels_of_both_classes_is_not_held(site, count):
+    site.configure(ensemble="")  # the default members learn wrong labels by heart
     mistakes = range(500, 500 + count)
     site.drop("ham", *map(spam, mistakes))
     site.drop("spam", *map(ham, mistakes))
