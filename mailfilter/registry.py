@@ -129,7 +129,10 @@ def _checked(factory: Factory, options: dict[str, Any]) -> dict[str, Any]:
     """Refuse options that the factory does not take, or that have another type than it declares."""
     if not options:
         return options
-    parameters = inspect.signature(factory).parameters
+    try:
+        parameters = inspect.signature(factory, eval_str=True).parameters
+    except NameError:  # an annotation that only a type checker can resolve
+        parameters = inspect.signature(factory).parameters
     open_ended = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
     checked = dict(options)
     for key, value in options.items():

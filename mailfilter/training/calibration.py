@@ -12,6 +12,8 @@ as its near-duplicates are held out with it: live, about half of this share does
 REJECTED_HAM = JUNKED_HAM / 100
 CAUTION = 60
 """With this many examples of the scarcer class, the shares are halved."""
+LOPSIDED = 5
+"""With more ham to each spam than this, the shares shrink in proportion."""
 EXAMPLES_TO_REJECT = 200
 """Of each class. A model with fewer never rejects."""
 
@@ -56,7 +58,8 @@ def thresholds(scores: Floats, labels: Labels) -> tuple[float, float | None]:
     ham, spam = np.sort(odds[labels == 0]), np.sort(odds[labels == 1])
     scarcer = min(len(ham), len(spam))
     estimates = _implied(spam, _prior(labels)), _observed(ham, spam), _extrapolated(ham)
-    junked = np.max(estimates, axis=0) * (1 + CAUTION / scarcer)
+    caution = (1 + CAUTION / scarcer) * max(len(ham) / len(spam) / LOPSIDED, 1)
+    junked = np.max(estimates, axis=0) * caution
 
     def lowest(share: float) -> float:
         return float(expit(_CUTS[junked > share].max(initial=_CUTS[0])))

@@ -1,5 +1,6 @@
 """Examples as sparse matrices: each extractor runs once per example, whatever is then fitted."""
 
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self, TypeAlias
@@ -7,6 +8,7 @@ from typing import Self, TypeAlias
 import numpy as np
 from scipy.sparse import csr_matrix
 
+from mailfilter.api.errors import cause
 from mailfilter.api.features import Ids, Labels, Matrix, token_ids
 from mailfilter.api.message import Message
 from mailfilter.api.progress import Progress, silent
@@ -16,6 +18,8 @@ from mailfilter.ensemble.extraction import NOTHING, Found, extract
 from mailfilter.ensemble.member import Indexes
 from mailfilter.ensemble.vocabulary import Vocabulary
 from mailfilter.training.families import fingerprint
+
+log = logging.getLogger(__name__)
 
 Example: TypeAlias = tuple[bytes, bool]
 """A message, and whether it is spam."""
@@ -49,6 +53,7 @@ class Dataset:
     ) -> Self:
         """An extractor that fails on an example adds nothing to it, as when scoring."""
         found: dict[str, list[Found]] = {label: [] for label in extractors}
+        failures: dict[str, list[str]] = {}
         fingerprints, senders = [], []
         for done, (raw, _) in enumerate(examples, 1):
             message = Message(raw)
@@ -57,9 +62,14 @@ class Dataset:
             for label, extractor in extractors.items():
                 try:
                     found[label].append(call(f"extractor:{label}", extract, extractor, message))
-                except PART_ERRORS:
+                except PART_ERRORS as error:
                     found[label].append(NOTHING)
+                    failures.setdefault(label, []).append(cause(error))
             progress("Extracting features", done, len(examples))
+        for label, causes in failures.items():
+            log.warning(
+                "extractor %s failed on %d of %d examples: %s", label, len(causes), len(examples), causes[0]
+            )
         blocks = {label: _block(found.pop(label)) for label in extractors}
         labels = np.array([spam for _, spam in examples], np.int8)
         return cls(

@@ -2,7 +2,8 @@
 
 import secrets
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
@@ -15,11 +16,11 @@ from mailfilter.api.progress import Progress, silent
 from mailfilter.api.roles import Combiner
 from mailfilter.config.ensemble import EnsembleConfig
 from mailfilter.ensemble.calls import Call, direct
-from mailfilter.ensemble.member import Member, MessageMember
+from mailfilter.ensemble.member import Member, MessageMember, checked_probability
 from mailfilter.ensemble.model import Model, has_majority
 from mailfilter.ensemble.result import NEUTRAL
 from mailfilter.ensemble.tables import build_tables
-from mailfilter.registry import Registry
+from mailfilter.registry import Registry, label
 from mailfilter.training import MIN_EXAMPLES
 from mailfilter.training.calibration import thresholds
 from mailfilter.training.dataset import Dataset, Example
@@ -79,16 +80,15 @@ def fit(dataset: Dataset, config: EnsembleConfig, registry: Registry, progress: 
     dataset = dataset.common(min(member.min_documents for member in configs.values()))
     for name, member in configs.items():
         progress("Fitting members", len(members), len(configs))
-        try:
+        with _blamed(f"member {name}"):
             members[name], held_out = fit_calibrated(dataset, member, registry)
-        except Exception as error:
-            raise MailfilterError(f"member {name} cannot be trained: {cause(error)}") from error
         votes.append(held_out)
     progress("Fitting members", len(configs), len(configs))
     combiner = registry.build("combiner", config.combiner)
-    if hasattr(combiner, "fit"):
-        combiner.fit(np.column_stack(votes), dataset.labels)
-    scores = combine(combiner, np.column_stack(votes))
+    with _blamed(f"combiner {label(config.combiner)}"):
+        if hasattr(combiner, "fit"):
+            combiner.fit(np.column_stack(votes), dataset.labels)
+        scores = combine(combiner, np.column_stack(votes))
     threshold, reject_floor = thresholds(scores, dataset.labels)
     now = time.time()
     model = Model(
@@ -108,10 +108,20 @@ def fit(dataset: Dataset, config: EnsembleConfig, registry: Registry, progress: 
     return Trained(model, scores)
 
 
+@contextmanager
+def _blamed(part: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise MailfilterError(f"{part} cannot be trained: {cause(error)}") from error
+
+
 def combine(combiner: Combiner, votes: Floats) -> Floats:
     """A score per row of votes, in which NaN is an abstention; neutral where all abstain."""
     ballots = np.where(np.isnan(votes), None, votes).tolist()  # type: ignore[call-overload]
-    return np.array([combiner(row) if has_majority(row) else NEUTRAL for row in ballots], float)
+    return np.array(
+        [checked_probability(combiner(row)) if has_majority(row) else NEUTRAL for row in ballots], float
+    )
 
 
 def _validation(scores: Floats, labels: Labels, threshold: float) -> dict[str, float]:

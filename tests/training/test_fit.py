@@ -3,8 +3,9 @@ import pytest
 from scipy.special import expit
 
 from mailfilter import Message, Verdict
-from mailfilter.api.errors import TooFewExamplesError
-from mailfilter.config.ensemble import EnsembleConfig
+from mailfilter.api.errors import MailfilterError, TooFewExamplesError
+from mailfilter.config.ensemble import EnsembleConfig, PluginsConfig
+from mailfilter.registry import Registry
 from mailfilter.training import calibration, families, fit, sampling
 from tests.support.mail import compose, examples, ham, spam
 
@@ -76,3 +77,22 @@ def test_a_large_store_is_sampled_but_its_rare_lessons_are_learned(registry, mon
     assert trained.model.examples == {"ham": 400, "spam": 405}
     assert trained.scores[:5].max() < 0.5 < trained.model.score(Message(rare[5])).score
     assert ((trained.scores[5:] > 0.5) == [label for _, label in examples(400)]).all()
+
+
+def with_plugin(folder, role, factory):
+    source = f"from mailfilter import hookimpl\n@hookimpl\ndef mailfilter_{role}():\n    return {{'bad': {factory}}}"
+    (folder / "bad.py").write_text(source)
+    return Registry.load(PluginsConfig(folder))
+
+
+def test_an_extractor_that_fails_in_training_is_named(tmp_path, caplog):
+    registry = with_plugin(tmp_path, "extractors", "lambda: lambda message: 1 / 0")
+    trained = fit.train(examples(10), EnsembleConfig(extra_extractors=("bad",)), registry)
+    assert trained.model.validation["accuracy"] == 1
+    assert "extractor bad failed on 20 of 20 examples: ZeroDivisionError" in caplog.text
+
+
+def test_a_combiner_that_fails_in_training_is_named(tmp_path):
+    registry = with_plugin(tmp_path, "combiners", "lambda: lambda votes: 'spam'")
+    with pytest.raises(MailfilterError, match=r"combiner bad cannot be trained: .*expected a probability"):
+        fit.train(examples(10), EnsembleConfig(combiner="bad"), registry)
