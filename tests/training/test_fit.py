@@ -80,7 +80,7 @@ def test_a_large_store_is_sampled_but_its_rare_lessons_are_learned(registry, mon
 
 
 def with_plugin(folder, role, factory):
-    source = f"from mailfilter import hookimpl\n@hookimpl\ndef mailfilter_{role}():\n    return {{'bad': {factory}}}"
+    source = f"from mailfilter import *\n@hookimpl\ndef mailfilter_{role}(): return {{'bad': {factory}}}"
     (folder / "bad.py").write_text(source)
     return Registry.load(PluginsConfig(folder))
 
