@@ -96,6 +96,19 @@ def serving(daemon: Daemon, rspamd: peers.Rspamd, mail: dict[str, list[bytes]]) 
             row(interface, name, mine, theirs, f"{theirs.cpu / mine.cpu:.1f}×")
 
 
+def second_worker(daemon: Daemon, raws: list[bytes]) -> None:
+    """The clients need the same cores, so the mail should be costly to scan and cheap to send."""
+
+    def seconds(workers: int) -> float:
+        daemon.flags += ["--workers", str(workers)]
+        with daemon:
+            port = daemon.addresses["spamd"].port
+            return 1 / max(load.measure(load.spamd, port, [], raws, 8).rate for _ in range(ROUNDS))
+
+    one, two = seconds(1), seconds(2)
+    compare("time per message, two workers", two * 1e6, one * 1e6, "µs", "one worker")
+
+
 def large_message(daemon: Daemon, unscored: Daemon) -> None:
     raws = [crowds.message(10).removesuffix(b".\r\n")] * 40
 
@@ -148,6 +161,9 @@ def commands(daemon: Daemon, corpus: Corpus, folders: dict[bool, list[Path]], sc
         )
         mine, theirs = typical(*(lambda work=work: spent(work)[1] for work in works), rounds=9)
         compare(f"`{' '.join(words)}`, start to end", mine * 1e3, theirs * 1e3, "ms", "import numpy")
+    places = "--ham", str(daemon.state / "ham"), "--spam", str(daemon.state / "spam")
+    cpu, elapsed = spent(partial(run, daemon.command("evaluate", *places)))
+    row("`evaluate`, 6,046 files", f"{cpu:.0f} s; {elapsed:.0f} s from start to end", "", "")
 
 
 def main() -> None:
@@ -183,6 +199,7 @@ def main() -> None:
             compare(
                 "memory (PSS), two workers", memory, load.megabytes(rspamd.pids), "MB", "Rspamd and Redis"
             )
+        second_worker(daemon, [raw for raw in mail["SpamAssassin"] if Message(raw).html] * 4)
         commands(daemon, corpus, folders, scratch)
 
 
