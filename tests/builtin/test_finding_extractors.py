@@ -72,6 +72,11 @@ def test_a_misspelt_variant_is_refused(found):
         found("urls", "", variant="domian")
 
 
+def test_a_link_without_a_host_has_no_domain(found):
+    page = '<a href="mailto:a@b.example">Write</a> <a href="http://c.example/">Visit</a>'
+    assert found("urls", page, "html") == ["c.example"]
+
+
 def test_sentences_are_counted(found):
     assert found("sentences", "It costs 3.50 at a.example... Really?! Yes\n\n好。") == {"count": 4, "4-7": 1}
     assert found("sentences", "...") == {"0": 1}

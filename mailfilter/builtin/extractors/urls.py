@@ -11,6 +11,8 @@ def urls(*, variant: Literal["whole", "domain", Presence] = "domain") -> Extract
     """Links: each whole URL, its domain, or whether there are any."""
 
     def extract(message: Message) -> Sequence[str]:
-        return tokens([link.url if variant == "whole" else link.domain for link in message.links], variant)
+        if variant == "domain":
+            return [link.domain for link in message.links if link.domain]
+        return tokens([link.url for link in message.links], variant)
 
     return extract
