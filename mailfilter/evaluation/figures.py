@@ -69,6 +69,8 @@ def measure(labels: Flags, calls: Flags, scores: Floats | None = None) -> Figure
     """`calls` says which messages were taken for spam. The ranking figures need `scores`."""
 
     def derived(rows: Any) -> dict[str, float]:
+        if labels.all() or not labels.any():
+            return {}
         ranked = {} if scores is None else ranking(labels[rows], scores[rows])
         return Contingency.of(labels[rows], calls[rows]).summaries() | ranked
 

@@ -42,7 +42,8 @@ def summary_tables(summary: Summary) -> list[Table]:
     judges = {f"member {name}": figures for name, figures in summary.members.items()}
     judges |= {"vote": summary.vote, "verdict": summary.verdict, "baseline": summary.baseline}
     tables = [contingency("Contingency table", judges, KEY)]
-    tables += [estimates(title, judges, columns) for title, columns in GROUPS.items()]
+    groups = [estimates(title, judges, columns) for title, columns in GROUPS.items()]
+    tables += [table for table in groups if table.rows]
     if present := summary.present_filter:
         both = {present.name: present.theirs, "mailfilter": present.ours}
         columns = {"false_positive_rate": "ham junked", "recall": "spam caught", "auc_error": "1-AUC"}

@@ -47,3 +47,12 @@ def test_undefined_figures_are_left_out():
 
 def test_overlap_is_both_over_either():
     assert overlap(np.array([[1, 1, 0], [0, 1, 1], [0, 0, 0]], bool))[0] == [1, 1 / 3, 0]
+
+
+def test_ham_alone_gives_no_figure_that_needs_spam():
+    nothing = np.zeros(5, bool)
+    assert set(measure(nothing, nothing, np.zeros(5)).estimates) == {
+        "accuracy",
+        "error",
+        "false_positive_rate",
+    }
