@@ -4,17 +4,18 @@ import mmap
 import re
 from hashlib import blake2b
 
+from mailfilter.policy.fields import BLANK_LINE
+
 SLOTS = 1024
 DIGEST_BYTES = 8
 BODY_BYTES = 4096
 
-HEADER_END = re.compile(rb"\n\r?\n")
 STABLE_HEADER = re.compile(rb"\n(?:from|subject):.*", re.IGNORECASE)
 
 
 def fingerprint(head: bytes) -> bytes:
     """Know a message again although a retry has new trace headers. No MIME parser: it may be what hung."""
-    headers, *body = HEADER_END.split(b"\n" + head, maxsplit=1)
+    headers, *body = BLANK_LINE.split(b"\n" + head, maxsplit=1)
     return _digest(b"".join([*STABLE_HEADER.findall(headers), *(text[:BODY_BYTES] for text in body)]))
 
 

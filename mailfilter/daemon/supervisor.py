@@ -120,7 +120,8 @@ class Supervisor:
             return
         self._trial = None
         if not trial.ready:
-            raise ConfigError(trial.cause)
+            explained = trial.killed or trial.exit_code == ConfigError.exit_code
+            raise ConfigError(trial.cause if explained else f"loading the plugins failed: {trial.cause}")
         self._incoming = Generation(*prepare(self._load), self._listeners, self._sheets)
 
     def _await_workers(self, incoming: Generation) -> None:

@@ -76,7 +76,7 @@ def test_a_bad_reload_is_refused_by_name_and_the_old_config_stays(tmp_path):
             ('ensemble.combiner = "nonesuch"', "", "ensemble.combiner"),
             (f'spamd.listen = "{daemon.addresses["smtp"]}"', "", "spamd.listen"),
             ("", "syntax error", "plugin.py"),
-            ("", "import os; os._exit(0)", "exited with status 0"),
+            ("", "import os; os._exit(0)", "loading the plugins failed: exited with status 0"),
             ("", "import time; time.sleep(600)", "takes too long"),
         ]:
             daemon.config_file.write_text(PLUGINS + config)
