@@ -1,6 +1,7 @@
 import os
 import random
 import re
+import sys
 from pathlib import Path
 
 import click
@@ -120,6 +121,12 @@ def test_bad_requests_are_refused_with_the_cause(run, folder, arguments, complai
     folder("empty", [])
     with pytest.raises((MailfilterError, click.UsageError), match=complaint):
         run("evaluate", *arguments)
+
+
+def test_a_report_without_matplotlib_says_how_to_install_it(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    with pytest.raises(MailfilterError, match="-m pip install matplotlib"):
+        run("evaluate", "--report", "report.html")
 
 
 def test_a_worker_that_dies_is_an_error_and_not_a_hang():

@@ -3,6 +3,7 @@
 import dataclasses
 import importlib.util
 import json
+import sys
 from pathlib import Path
 
 import click
@@ -34,7 +35,7 @@ def command(
     if report:
         require_writable(report)
         if not importlib.util.find_spec("matplotlib"):
-            raise MailfilterError("--report needs matplotlib: install mailfilter with its `report` extra")
+            raise MailfilterError(f"--report needs matplotlib: {sys.executable} -m pip install matplotlib")
     config = settings.load()
     registry = Registry.load(config.plugins)
     registry.check(config.ensemble)
