@@ -65,6 +65,15 @@ def test_a_bad_part_names_its_key(registry, member, named):
         registry.check(EnsembleConfig({"m": member}))
 
 
+def test_options_are_checked_under_postponed_annotations(tmp_path):
+    source = "from __future__ import annotations\n" + PLUGIN.replace(
+        'lambda: lambda message: ["token"]', "make"
+    )
+    registry = load(tmp_path, source + "def make(n: int = 1): return list\n")
+    with pytest.raises(ConfigError, match="option n: Expected `int`"):
+        registry.build("extractor", {"name": "mine", "n": "two"})
+
+
 def test_the_digest_follows_the_code_of_the_parts_in_use(tmp_path):
     first, same = load(tmp_path, PLUGIN), load(tmp_path, PLUGIN)
     edited = load(tmp_path, PLUGIN.replace("token", "other"))

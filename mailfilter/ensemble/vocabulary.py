@@ -34,7 +34,8 @@ class Vocabulary:
         while len(waiting):
             bucket = buckets[waiting]
             multipliers[bucket] = chance.integers(1 << 32, size=len(waiting), dtype=np.uint32) | 1
-            slot = (ids[waiting] * multipliers[bucket]) >> shifts[1]
+            # Without the XOR, no multiplier would move id 0 off a slot that is taken.
+            slot = ((ids[waiting] ^ multipliers[bucket]) * multipliers[bucket]) >> shifts[1]
             free = slots[slot] < 0
             slots[slot[free]] = waiting[free]
             placed = slots[slot] == waiting
@@ -50,6 +51,6 @@ class Vocabulary:
         slot = ids * _SPREAD
         slot >>= self.shifts[0]
         slot = self.multipliers.take(slot)
-        slot *= ids
+        slot *= slot ^ ids
         slot >>= self.shifts[1]
         return self.slots.take(slot)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 import numpy as np
-from scipy.stats import rankdata
+from sklearn.metrics import roc_auc_score
 
 from mailfilter.api.errors import MailfilterError, TooFewExamplesError, cause
 from mailfilter.api.features import Floats, Labels
@@ -126,10 +126,9 @@ def combine(combiner: Combiner, votes: Floats) -> Floats:
 
 def _validation(scores: Floats, labels: Labels, threshold: float) -> dict[str, float]:
     spam = labels == 1
-    outranked = rankdata(scores)[spam].mean() - (spam.sum() + 1) / 2
     return {
         "accuracy": float(np.mean((scores > NEUTRAL) == spam)),
-        "auc_error": float(1 - outranked / (~spam).sum()),
+        "auc_error": float(1 - roc_auc_score(labels, scores)),
         "false_positive_rate": float(np.mean(scores[~spam] >= threshold)),
         "false_negative_rate": float(np.mean(scores[spam] < threshold)),
     }

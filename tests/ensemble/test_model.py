@@ -39,6 +39,13 @@ def test_a_vocabulary_finds_every_id(size):
     assert Vocabulary.of(ids).positions(ids).tolist() == list(range(size))
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_a_vocabulary_places_ids_that_multiplying_does_not_move(seed):
+    others = np.random.default_rng(seed).integers(1 << 32, size=100)
+    ids = np.unique(np.append(others, np.arange(256) << 24).astype(np.uint32))
+    assert Vocabulary.of(ids).positions(ids).tolist() == list(range(len(ids)))
+
+
 @pytest.mark.parametrize("normalise", ["l2", "max", "none"])
 @pytest.mark.parametrize("weighting", ["binary", "tfidf", "log-tfidf"])
 @pytest.mark.parametrize("classifier", ["svm", "logistic", "ridge", "multinomial-nb"])
