@@ -1,29 +1,12 @@
 """The plugin API. docs/plugins.md is the tutorial."""
 
-from mailfilter.api.content import Attachment
-from mailfilter.api.features import Features, Floats, Ids, Labels, Matrix, token_ids
-from mailfilter.api.hooks import hookimpl
-from mailfilter.api.markup import Link
-from mailfilter.api.message import Message
-from mailfilter.api.roles import Classifier, Combiner, Counts, Extractor, MessageClassifier, Selector
-from mailfilter.api.verdict import Verdict
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "Attachment",
-    "Classifier",
-    "Combiner",
-    "Counts",
-    "Extractor",
-    "Features",
-    "Floats",
-    "Ids",
-    "Labels",
-    "Link",
-    "Matrix",
-    "Message",
-    "MessageClassifier",
-    "Selector",
-    "Verdict",
-    "hookimpl",
-    "token_ids",
-]
+if TYPE_CHECKING:
+    from mailfilter.api.public import *  # noqa: F403
+else:
+
+    def __getattr__(name: str) -> object:
+        """On first use, so that the command line can set NumPy's thread count before it is imported."""
+        return getattr(import_module("mailfilter.api.public"), name)

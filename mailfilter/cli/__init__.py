@@ -1,5 +1,7 @@
 """The command line. Each module in `commands` is one command, imported only when it is used."""
 
+import atexit
+import gc
 import importlib
 import os
 import pkgutil
@@ -32,6 +34,9 @@ def main() -> None:
     # Work is spread over processes, and a parent must have no threads when it forks.
     for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
+    # Collections while importing and at exit would take a fifth of a short command's time.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     try:
         mailfilter(prog_name="mailfilter")
     except (MailfilterError, OSError) as error:

@@ -8,6 +8,7 @@ import numpy as np
 
 from mailfilter.api.features import Floats
 from mailfilter.api.message import Message
+from mailfilter.api.roles import Extractor
 from mailfilter.ensemble.calls import Call, direct
 from mailfilter.ensemble.extraction import Found, names, qualified
 from mailfilter.ensemble.member import Indexes, Linear, Member, MessageMember
@@ -38,13 +39,15 @@ def explain(model: Model, message: Message, call: Call = direct) -> dict[str, Ex
             words = reasons(message, member.features(message, working)) if reasons else []
             explanations[name] = Explanation([], words)
         else:
-            explanations[name] = _weighed(model, member, message, found)
+            explanations[name] = _weighed(working, member, message, found)
     return explanations
 
 
-def _weighed(model: Model, member: Member, message: Message, found: Mapping[str, Found]) -> Explanation:
+def _weighed(
+    working: Mapping[str, Extractor], member: Member, message: Message, found: Mapping[str, Found]
+) -> Explanation:
     columns, values = member.columns.row(found)
-    readable = _column_names(model, member, message, found, whole=True)
+    readable = _column_names(working, member, message, columns, whole=True)
     totals: dict[str, float] = defaultdict(float)
     for column, effect in zip(columns.tolist(), _effects(member, columns, values).tolist(), strict=True):
         totals[readable[column]] += effect * member.slope
@@ -53,18 +56,23 @@ def _weighed(model: Model, member: Member, message: Message, found: Mapping[str,
     )
     if not hasattr(member.classifier, "reasons"):
         return Explanation(features, [])
-    exact = _column_names(model, member, message, found, whole=False)
+    exact = list(
+        _column_names(working, member, message, np.arange(len(member.columns.scale)), whole=False).values()
+    )
     return Explanation(features, member.classifier.reasons(member.columns.matrix(columns, values), exact))
 
 
 def _column_names(
-    model: Model, member: Member, message: Message, found: Mapping[str, Found], *, whole: bool
-) -> list[str]:
-    """A name per column. Only features that are in the message have a readable one."""
-    readable = []
+    working: Mapping[str, Extractor], member: Member, message: Message, columns: Indexes, *, whole: bool
+) -> dict[int, str]:
+    """The names of some columns. Only a feature that is in the message has a readable one."""
+    readable, offset = {}, 0
     for label, ids in member.columns.ids.items():
-        known = names(model.extractors[label], message, whole=whole) if label in found else {}
-        readable += [qualified(label, known.get(each) or f"#{each:08x}") for each in ids.tolist()]
+        own = columns[(columns >= offset) & (columns < offset + len(ids))]
+        known = names(working[label], message, whole=whole) if label in working else {}
+        for column, each in zip(own.tolist(), ids[own - offset].tolist(), strict=True):
+            readable[column] = qualified(label, known.get(each) or f"#{each:08x}")
+        offset += len(ids)
     return readable
 
 

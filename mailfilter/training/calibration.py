@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit, logit, ndtr
+from scipy.special import expit, logit, ndtr, stdtr
 
 from mailfilter.api.features import Floats, Labels
 
@@ -57,7 +57,11 @@ def thresholds(scores: Floats, labels: Labels) -> tuple[float, float | None]:
     odds = logit(np.clip(scores, _DOUBT, 1 - _DOUBT))
     ham, spam = np.sort(odds[labels == 0]), np.sort(odds[labels == 1])
     scarcer = min(len(ham), len(spam))
-    estimates = _implied(spam, _prior(labels)), _observed(ham, spam), _extrapolated(ham)
+    implied = _implied(spam, _prior(labels))
+    # Few examples never give high odds, however cleanly they separate. Then the gap itself is the evidence:
+    # from half way to the typical spam, it is enough that ham with very heavy tails would not get there.
+    implied = np.where(np.median(spam) / 2 < _CUTS, np.minimum(implied, stdtr(3, -_distances(ham))), implied)
+    estimates = implied, _observed(ham, spam), ndtr(-_distances(ham))
     caution = (1 + CAUTION / scarcer) * max(len(ham) / len(spam) / LOPSIDED, 1)
     junked = np.max(estimates, axis=0) * caution
 
@@ -86,8 +90,8 @@ def _observed(ham: Floats, spam: Floats) -> Floats:
     return share
 
 
-def _extrapolated(ham: Floats) -> Floats:
-    """The share of ham past each cut, if its scores lay on a bell curve."""
+def _distances(ham: Floats) -> Floats:
+    """How many standard deviations each cut lies above the typical ham."""
     low, middle, high = np.percentile(ham, [16, 50, 84])
-    share: Floats = ndtr((middle - _CUTS) / ((high - low) / 2 * (1 + 2 / len(ham)) + _DOUBT))
-    return share
+    distances: Floats = (_CUTS - middle) / ((high - low) / 2 * (1 + 2 / len(ham)) + _DOUBT)
+    return distances

@@ -57,6 +57,11 @@ def test_plugins_lists_every_role_with_options(site):
     assert next(part for part in listing["classifiers"] if part["name"] == "svm")["options"]["C"] == 1
 
 
+def test_numpy_is_not_imported_before_its_threads_are_limited():
+    check = "import sys, mailfilter.cli; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
 def test_classify_imports_nothing_heavy(site):
     command = [sys.executable, "-X", "importtime", *site.command("classify", "-")[1:]]
     done = subprocess.run(command, input=spam(1), capture_output=True, check=True)

@@ -20,6 +20,14 @@ def test_a_barely_trained_model_never_rejects(registry, model):
     assert model.reject_floor >= max(model.threshold, 0.99)
 
 
+@pytest.mark.parametrize("count", [30, 60])
+def test_a_few_clear_examples_are_enough_to_tag_their_like(registry, count):
+    model = fit.train(examples(count), EnsembleConfig(), registry).model
+    for number in range(1000, 1030):
+        assert model.score(Message(spam(number))).verdict() is Verdict.SPAM
+        assert model.score(Message(ham(number))).verdict() is Verdict.HAM
+
+
 def test_examples_that_say_nothing_give_a_model_that_junks_nothing(registry):
     model = fit.train([(b"", False), (b"", True)] * 10, EnsembleConfig(), registry).model
     assert model.score(Message(spam(1))).verdict() is Verdict.HAM
