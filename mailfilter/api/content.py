@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from fast_mail_parser import ParseError
 
 from mailfilter.api import markup, mime
+from mailfilter.api.markup_budget import MAX_TAGS
 
 _FIELD = re.compile(rb"[ \t]*[!-9;-~]+[ \t]*:")
 
@@ -40,7 +41,7 @@ def _shown(data: bytes) -> Content:
     root = mime.parse(data)
     content = Content(root.headers)
     pending = [root]
-    tags = markup.MAX_TAGS
+    tags = MAX_TAGS
     for _ in range(mime.MAX_PARTS):
         if not pending:
             break

@@ -7,15 +7,13 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-MAX_TAGS = 3000
-"""Tags parsed per message: deep nesting costs quadratic time. Later ones are only stripped."""
+from mailfilter.api.markup_budget import parsed_length
+
 _TAGS_PER_PAGE = 30
 _MAX_LINKS = 300
-_LONG_TAG = 4000
 
 _BLOCK = re.compile(r"<(?=/?(?:[pP]\b|(?i:br|t[dhr]|div|li|h[1-6r]|center|blockquote|option|d[dt]|table)\b))")
 _TAG = re.compile(r"<[^<>]*>")
-_CROWDED_TAG = re.compile(r"(<[a-zA-Z][^\s<>]*+(?:\s++[^\s<>]++){300})[^<>]*+")
 _HOST = re.compile(r"\s*(?:[a-z]+:[/\\]{2}|//|(?=www\.))(?:[^/\\?#]*@)?([^/\\?#:\s]+)", re.I)
 _RULE = re.compile(r"(?:\A|(?<=\}))\s*([.#][\w-]+)\s*\{([^{}]*)\}")
 _AT_RULE = re.compile(r"@[^{}@]*\{(?:[^{}]*+\{[^{}]*+\})*+[^{}]*+\}")
@@ -62,19 +60,15 @@ class _Style:
 
 
 def render(source: str, max_tags: int) -> Page:
-    spaced, rest = _BLOCK.sub(" <", source), ""
-    if len(spaced) > 4 * _LONG_TAG and max(map(len, spaced.split(">"))) > _LONG_TAG:
-        spaced = _CROWDED_TAG.sub("\\1\"'", spaced)  # a tag's attributes cost quadratic time too
-    tags = spaced.count("<")
-    if tags > max_tags:
-        rest = "<" + spaced.split("<", max_tags + 1)[-1]
-        spaced, tags = spaced[: -len(rest)], max_tags
+    spaced = _BLOCK.sub(" <", source)
+    end = parsed_length(spaced, max_tags)
+    spaced, rest = spaced[:end], spaced[end:]
     tree = LexborHTMLParser(spaced)
     sheet = " ".join([node.text() for node in tree.tags("style")])
     tree.strip_tags(["script", "style", "title"])
     hidden = _remove_hidden(tree, sheet)
     text = tree.body.text() if tree.body else ""
-    return Page(source, text + stripped(rest), " ".join(hidden), tags + _TAGS_PER_PAGE, tree)
+    return Page(source, text + stripped(rest), " ".join(hidden), spaced.count("<") + _TAGS_PER_PAGE, tree)
 
 
 def stripped(source: str) -> str:

@@ -1,6 +1,10 @@
+import base64
+import random
+
 import pytest
 
 from mailfilter import Message
+from mailfilter.api.markup_budget import parsed_length
 
 
 def page(source):
@@ -48,6 +52,18 @@ def test_hidden_text_is_kept_apart(hiding):
 )
 def test_visible_text_is_not_taken_for_hidden(source):
     assert page(source).text == "pills"
+
+
+@pytest.mark.parametrize("separator", [" ", "/", '=""', '=">" ', "='\"><' "])
+def test_a_tag_crowded_with_attributes_is_not_parsed(separator):
+    crowded = "<p " + "".join(f"a{number}{separator}" for number in range(2000))
+    assert parsed_length(f"<b>x</b>{crowded}>", 3000) == len("<b>x</b>")
+
+
+def test_long_text_and_embedded_pictures_are_parsed():
+    picture = base64.b64encode(random.Random(0).randbytes(90_000)).decode()
+    source = f'<pre>{"word " * 9000}</pre><img src="data:image/png;base64,{picture}=="><a href="x">y</a>'
+    assert parsed_length(source, 3000) == len(source)
 
 
 def test_blocks_separate_words():
