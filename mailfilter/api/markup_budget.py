@@ -34,7 +34,8 @@ def _crowded_tag(source: str) -> int:
 
 def _without_quoted_brackets(source: str) -> str:
     """Blank out each `>` that might be in a quoted value, so that those left surely end any tag."""
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for match in _QUOTED_BRACKET.finditer(source):
         start, end = max(match.start(1), done), max(match.end(1), done)
         pieces += source[done:start], source[start:end].replace(">", "_")
