@@ -13,6 +13,8 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from tests.support.servers import free_port
+
 Judgement = tuple[float, bool]
 """A score, and whether the filter's default verdict is spam."""
 
@@ -22,11 +24,6 @@ antivirus arc asn bimi clickhouse dcc dkim dkim_signing dmarc elastic emails ext
 greylist history_redis metadata_exporter metric_exporter mid multimap mx_check neural p0f ratelimit rbl
 replies reputation rspamd_update spamtrap spf surbl url_redirector whitelist
 """.split()  # noqa: SIM905
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
 
 
 def wait_for(port: int) -> None:

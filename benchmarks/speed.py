@@ -28,6 +28,7 @@ from benchmarks.tricks import PLAIN, rewrite
 from mailfilter import Message
 from tests.support.clients import crlf
 from tests.support.daemon import ANY_PORT, Daemon
+from tests.support.servers import free_port
 
 ROUNDS = 3
 _TO_CYRILLIC = str.maketrans(string.ascii_lowercase, "абцдефгхийклмнопярстужвьыз")
@@ -56,7 +57,7 @@ def compare(what: str, ours: float, theirs: float, unit: str, peer: str) -> None
 
 @contextmanager
 def next_hop(scratch: Path) -> Iterator[str]:
-    port = peers.free_port()
+    port = free_port()
     user = ["-u", "nobody"] if os.geteuid() == 0 else []
     with peers.running(["/usr/sbin/smtp-sink", *user, f"127.0.0.1:{port}", "100"], scratch / "sink.log"):
         peers.wait_for(port)

@@ -10,7 +10,7 @@ from mailfilter.api.features import Floats
 from mailfilter.api.message import Message
 from mailfilter.api.progress import Progress, silent
 from mailfilter.ensemble.calls import PART_ERRORS
-from mailfilter.ensemble.extraction import extract, names
+from mailfilter.ensemble.extraction import extract, names, qualified
 from mailfilter.ensemble.member import Linear, Member
 from mailfilter.ensemble.model import Model
 
@@ -32,7 +32,7 @@ def contents(model: Model, raws: Iterable[bytes], progress: Progress = silent) -
         readable, features = [], []
         if isinstance(member, Member):
             readable = [
-                f"{label.partition('(')[0]}:{known[label].get(each, f'#{each:08x}')}"
+                qualified(label, known[label].get(each, f"#{each:08x}"))
                 for label, ids in member.columns.ids.items()
                 for each in ids.tolist()
             ]

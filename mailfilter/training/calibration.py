@@ -57,11 +57,11 @@ def thresholds(scores: Floats, labels: Labels) -> tuple[float, float | None]:
     odds = logit(np.clip(scores, _DOUBT, 1 - _DOUBT))
     ham, spam = np.sort(odds[labels == 0]), np.sort(odds[labels == 1])
     scarcer = min(len(ham), len(spam))
-    implied = _implied(spam, _prior(labels))
+    implied, distances = _implied(spam, _prior(labels)), _distances(ham)
     # Few examples never give high odds, however cleanly they separate. Then the gap itself is the evidence:
     # from half way to the typical spam, it is enough that ham with very heavy tails would not get there.
-    implied = np.where(np.median(spam) / 2 < _CUTS, np.minimum(implied, stdtr(3, -_distances(ham))), implied)
-    estimates = implied, _observed(ham, spam), ndtr(-_distances(ham))
+    implied = np.where(np.median(spam) / 2 < _CUTS, np.minimum(implied, stdtr(3, -distances)), implied)
+    estimates = implied, _observed(ham, spam), ndtr(-distances)
     caution = (1 + CAUTION / scarcer) * max(len(ham) / len(spam) / LOPSIDED, 1)
     junked = np.max(estimates, axis=0) * caution
 

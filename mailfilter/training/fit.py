@@ -85,10 +85,11 @@ def fit(dataset: Dataset, config: EnsembleConfig, registry: Registry, progress: 
         votes.append(held_out)
     progress("Fitting members", len(configs), len(configs))
     combiner = registry.build("combiner", config.combiner)
+    ballots = np.column_stack(votes)
     with _blamed(f"combiner {label(config.combiner)}"):
         if hasattr(combiner, "fit"):
-            combiner.fit(np.column_stack(votes), dataset.labels)
-        scores = combine(combiner, np.column_stack(votes))
+            combiner.fit(ballots, dataset.labels)
+        scores = combine(combiner, ballots)
     threshold, reject_floor = thresholds(scores, dataset.labels)
     now = time.time()
     model = Model(
