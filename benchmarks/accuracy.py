@@ -22,8 +22,8 @@ from benchmarks.tables import heading, row
 from benchmarks.tricks import TRICKS, disguise
 from mailfilter import Message, Verdict
 from mailfilter.config.ensemble import EnsembleConfig, PluginsConfig
-from mailfilter.ensemble.model import Model
 from mailfilter.registry import Registry
+from mailfilter.scoring.model import Model
 from mailfilter.training.fit import train
 
 PADDING_WORDS = 200

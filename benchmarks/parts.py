@@ -18,11 +18,11 @@ import numpy as np
 
 from mailfilter import Counts, Message
 from mailfilter.config.ensemble import MemberConfig, PluginsConfig
-from mailfilter.ensemble.extraction import extract
-from mailfilter.ensemble.member import MessageMember
 from mailfilter.evaluation.corpus import read_examples
 from mailfilter.evaluation.search.extractors import variants
 from mailfilter.registry import Registry, label
+from mailfilter.scoring.extraction import extract
+from mailfilter.scoring.member import MessageMember
 from mailfilter.training.dataset import Dataset
 from mailfilter.training.member import fit_member
 

@@ -21,7 +21,7 @@ import psutil
 from mailfilter.api.progress import silent
 from mailfilter.cli.storing import open_node
 from mailfilter.config import load_config
-from mailfilter.learning.rounds import read_everything
+from mailfilter.labels.reading import read_everything
 from mailfilter.mailboxes import Mail, read_path
 from tests.support.daemon import Daemon
 from tests.support.hops import Hop

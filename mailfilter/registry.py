@@ -199,7 +199,7 @@ def _collect(
 def _own_code() -> list[Path]:
     package = Path(__file__).parent
     return [
-        path for part in ("api", "builtin", "training") for path in sorted((package / part).rglob("*.py"))
+        path for part in ("mail", "builtin", "training") for path in sorted((package / part).rglob("*.py"))
     ]
 
 

@@ -20,13 +20,13 @@ import numpy as np
 from mailfilter import Counts, Message
 from mailfilter.api.errors import MailfilterError
 from mailfilter.config.ensemble import EnsembleConfig, MemberConfig, PluginsConfig
-from mailfilter.ensemble import storage
-from mailfilter.ensemble.explaining import explain
-from mailfilter.ensemble.extraction import extract, names
-from mailfilter.ensemble.member import checked_probability
-from mailfilter.ensemble.model import Model, has_majority
 from mailfilter.evaluation.contents import contents
 from mailfilter.registry import Offer, Registry, Role
+from mailfilter.scoring import storage
+from mailfilter.scoring.explaining import explain
+from mailfilter.scoring.extraction import extract, names
+from mailfilter.scoring.member import checked_probability
+from mailfilter.scoring.model import Model, has_majority
 from mailfilter.training.fit import train
 
 Factory = Callable[..., Any]

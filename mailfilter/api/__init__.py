@@ -1,1 +1,1 @@
-"""What plugins and every other layer share: the message, features, verdicts and roles."""
+"""The contracts that plugins and every other layer share: envelope, facts, features, roles and hooks."""

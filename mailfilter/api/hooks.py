@@ -8,10 +8,16 @@ from collections.abc import Callable, Mapping
 
 import pluggy
 
-from mailfilter.api.roles import Classifier, Combiner, Extractor, MessageClassifier, Selector
+from mailfilter.api.roles import Check, Classifier, Combiner, Extractor, MessageClassifier, Selector
 
 hookimpl = pluggy.HookimplMarker("mailfilter")
 hookspec = pluggy.HookspecMarker("mailfilter")
+
+
+@hookspec
+def mailfilter_checks() -> Mapping[str, Callable[..., Check]]:
+    """Offer parts that turn a message and its envelope into facts."""
+    raise NotImplementedError
 
 
 @hookspec

@@ -1,19 +1,24 @@
 """The names that `mailfilter` itself offers."""
 
-from mailfilter.api.content import Attachment
+from mailfilter.api.envelope import Envelope
+from mailfilter.api.facts import Facts
 from mailfilter.api.features import Features, Floats, Ids, Labels, Matrix, token_ids
 from mailfilter.api.hooks import hookimpl
-from mailfilter.api.markup import Link
-from mailfilter.api.message import Message
-from mailfilter.api.roles import Classifier, Combiner, Counts, Extractor, MessageClassifier, Selector
+from mailfilter.api.roles import Check, Classifier, Combiner, Counts, Extractor, MessageClassifier, Selector
 from mailfilter.api.verdict import Verdict
+from mailfilter.mail.content import Attachment
+from mailfilter.mail.markup import Link
+from mailfilter.mail.message import Message
 
 __all__ = [
     "Attachment",
+    "Check",
     "Classifier",
     "Combiner",
     "Counts",
+    "Envelope",
     "Extractor",
+    "Facts",
     "Features",
     "Floats",
     "Ids",

@@ -1,11 +1,25 @@
-"""The four roles that a part can play. Optional methods are described in each docstring."""
+"""The five roles that a part can play. Optional methods are described in each docstring."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from mailfilter.api.envelope import Envelope
+from mailfilter.api.facts import Facts
 from mailfilter.api.features import Features, Floats, Labels, Matrix
-from mailfilter.api.message import Message
+from mailfilter.mail.message import Message
+
+
+class Check(Protocol):
+    """Turns a message and its envelope into facts, or into just their names. It may wait on the network.
+
+    It runs once, as the message passes through the daemon, beside the other checks and under a deadline.
+    It never runs in training, `classify` or `evaluate`. If it raises or is late, its facts are absent.
+    """
+
+    def __call__(
+        self, message: Message, envelope: Envelope, /
+    ) -> Facts | Iterable[str] | Awaitable[Facts | Iterable[str]]: ...
 
 
 class Extractor(Protocol):

@@ -14,7 +14,7 @@ from mailfilter.api.errors import MailfilterError
 from mailfilter.api.progress import Progress
 from mailfilter.cli.terminal import printable, warn
 from mailfilter.evaluation import splits
-from mailfilter.evaluation.corpus import Example, read_examples
+from mailfilter.evaluation.corpus import CorpusMail, read_examples
 from mailfilter.evaluation.parallel import available
 from mailfilter.evaluation.tables import Table
 
@@ -34,7 +34,7 @@ class Corpus:
         """How many ways to divide the mail were asked for."""
         return sum(map(bool, (self.folds, self.later, self.test_ham or self.test_spam)))
 
-    def read(self, progress: Progress) -> list[Example]:
+    def read(self, progress: Progress) -> list[CorpusMail]:
         return read_examples(self.ham, self.spam, warn, progress)
 
     def divide(self, progress: Progress) -> tuple[str, list[splits.Split]]:

@@ -11,7 +11,7 @@ from mailfilter.cli.terminal import printable
 from mailfilter.mailboxes import Reason
 
 if TYPE_CHECKING:
-    from mailfilter.learning.overview import Overview
+    from mailfilter.training.overview import Overview
 
 Line = tuple[str, str]
 

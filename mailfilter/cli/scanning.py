@@ -4,20 +4,20 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from mailfilter.adjust.snapshots import Snapshots
 from mailfilter.api.errors import MailfilterError
-from mailfilter.api.message import Message
 from mailfilter.cli.terminal import warn
 from mailfilter.config import Config
-from mailfilter.ensemble.calls import Deadline
-from mailfilter.ensemble.live import LiveModel
-from mailfilter.ensemble.result import Result
+from mailfilter.mail.message import Message
 from mailfilter.mailboxes import Mail, read_path
 from mailfilter.registry import Registry
+from mailfilter.scoring.calls import Deadline
+from mailfilter.scoring.result import Result
 
 
 class Scanner:
     def __init__(self, config: Config) -> None:
-        self.live = LiveModel(config, Registry.load(config.plugins))
+        self.live = Snapshots(config, Registry.load(config.plugins))
         self.call = Deadline(config.plugins.timeout)
         self.threshold = config.policy.spam
         self._warned: set[str] = set()

@@ -10,10 +10,10 @@ import click
 from mailfilter.cli.options import Settings, with_settings
 from mailfilter.cli.terminal import warn
 from mailfilter.config import Config
-from mailfilter.learning.presence import last_announcement
+from mailfilter.daemon.announcement import last_announcement
 
 if TYPE_CHECKING:
-    from mailfilter.learning.node import Node
+    from mailfilter.store.node import Node
 
 
 def with_store(function: Callable[..., None]) -> Callable[..., None]:
@@ -33,14 +33,14 @@ def with_store(function: Callable[..., None]) -> Callable[..., None]:
 
 def open_node(config: Config) -> "Node":
     """Open the store with this node's files up to date, and with all that was submitted recorded."""
-    from mailfilter.learning.intake import Intake
-    from mailfilter.learning.node import Node
+    from mailfilter.labels.intake import Intake
     from mailfilter.registry import Registry
+    from mailfilter.store.node import Node
 
     logging.getLogger("mailfilter").addHandler(_WARNINGS)
     node = Node(config, Registry.load(config.plugins))
-    node.mirror.update()
-    for _ in Intake(node).drain_spool():
+    node.installer.update()
+    for _ in Intake(node).drain_queue():
         pass
     return node
 

@@ -10,10 +10,10 @@ from typing import Any
 
 from prometheus_client import CollectorRegistry, MetricsHandler
 
-from mailfilter.daemon.children import Child
 from mailfilter.daemon.listeners import Listeners
-from mailfilter.daemon.vitals import Vitals
 from mailfilter.metrics.exposition import Sheets
+from mailfilter.processes.children import Child
+from mailfilter.processes.vitals import Vitals
 
 REQUESTS_AT_ONCE = 8
 REQUEST_SECONDS = 10

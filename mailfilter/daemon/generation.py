@@ -11,13 +11,13 @@ from mailfilter import frontends
 from mailfilter.api.errors import ConfigError
 from mailfilter.config import Config
 from mailfilter.daemon import log, worker
-from mailfilter.daemon.blame import Blame
 from mailfilter.daemon.listeners import Listeners, address_of
-from mailfilter.daemon.pool import Pool
-from mailfilter.daemon.vitals import MODEL, Vitals
+from mailfilter.disk import make_folder
 from mailfilter.metrics.exposition import Sheets
+from mailfilter.processes.blame import Blame
+from mailfilter.processes.pool import ProcessPool
+from mailfilter.processes.vitals import MODEL, Vitals
 from mailfilter.registry import Registry
-from mailfilter.store.disk import make_folder
 from mailfilter.store.lesson import CLASSES
 
 PART_GRACE = 2.0
@@ -56,8 +56,10 @@ class Generation:
         self._blame = Blame()  # a new one, since a reload may have mended the part
         stuck, in_part = config.daemon.stuck_seconds, config.plugins.timeout + PART_GRACE
         count = config.daemon.workers if frontends.addresses(config) else 0
-        self.workers = Pool("worker", count, self._work, sheets, max(stuck, in_part), in_part, self._blame)
-        self.learner = Pool("learner", 1, self._learn, sheets, LEARNER_PATIENCE * stuck)
+        self.workers = ProcessPool(
+            "worker", count, self._work, sheets, max(stuck, in_part), in_part, self._blame
+        )
+        self.learner = ProcessPool("learner", 1, self._learn, sheets, LEARNER_PATIENCE * stuck)
         gc.unfreeze()  # forking froze the generations before this one
         gc.collect()
 
@@ -69,11 +71,11 @@ class Generation:
 
     def _learn(self, vitals: Vitals) -> None:
         self._listeners.close_all_but({})
-        from mailfilter.learning import service  # brings in the store, which only this process needs
+        from mailfilter.daemon import learner
 
         # It tells `status` where the metrics are, and systemd or port 0 may have chosen that.
         metrics = replace(self.config.metrics, listen=self.addresses["metrics"])
-        service.run(replace(self.config, metrics=metrics), self._registry, vitals.beat)
+        learner.run(replace(self.config, metrics=metrics), self._registry, vitals.beat)
 
     def health(self) -> dict[str, Any]:
         """The workers that answer now, the model that the slowest of them has, and the learner."""

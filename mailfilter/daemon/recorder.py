@@ -3,7 +3,6 @@
 from mailfilter.api.verdict import Verdict
 from mailfilter.config import Config
 from mailfilter.daemon import log
-from mailfilter.ensemble.result import NEUTRAL, Result
 from mailfilter.metrics import Counter
 from mailfilter.metrics.scoring import (
     MEMBER_DISSENT,
@@ -14,6 +13,7 @@ from mailfilter.metrics.scoring import (
     VOTES,
 )
 from mailfilter.policy.decision import FRONTENDS, Action, Fate, Outcome, readable
+from mailfilter.scoring.result import NEUTRAL, Result
 
 LOGGED_RECIPIENTS = 5
 LOGGED_CHARACTERS = 254  # the longest valid address

@@ -4,18 +4,18 @@ from collections.abc import Callable, Iterator
 from time import monotonic
 from typing import Any
 
+from mailfilter.adjust.snapshots import Snapshots
 from mailfilter.api.errors import MailfilterError, cause
-from mailfilter.api.message import Message
 from mailfilter.config import Config
 from mailfilter.config.ensemble import EnsembleConfig
-from mailfilter.daemon.blame import Blame
-from mailfilter.daemon.vitals import BEAT, HEAD_BYTES, MODEL, PART, PART_STARTED, Vitals, padded
-from mailfilter.ensemble.calls import PART_ERRORS, Deadline
-from mailfilter.ensemble.live import LiveModel
-from mailfilter.ensemble.result import Result
+from mailfilter.mail.message import Message
 from mailfilter.metrics.instruments import Series
 from mailfilter.metrics.scoring import PART_FAILURES, PART_SECONDS
+from mailfilter.processes.blame import Blame
+from mailfilter.processes.vitals import BEAT, HEAD_BYTES, MODEL, PART, PART_STARTED, Vitals, padded
 from mailfilter.registry import Registry, split
+from mailfilter.scoring.calls import PART_ERRORS, Deadline
+from mailfilter.scoring.result import Result
 
 FRESH_SECONDS = 0.02
 """No message is scanned with a model that was replaced longer ago than this."""
@@ -23,7 +23,7 @@ FRESH_SECONDS = 0.02
 
 class Scanner:
     def __init__(self, config: Config, registry: Registry, vitals: Vitals, blame: Blame) -> None:
-        self._live = LiveModel(config, registry)
+        self._live = Snapshots(config, registry)
         self._deadline = Deadline(config.plugins.timeout)
         self._vitals, self._blame = vitals, blame
         self._numbers, self._texts = vitals.numbers, vitals.texts

@@ -13,15 +13,15 @@ from typing import Any
 from mailfilter.api.errors import ConfigError, MailfilterError, cause
 from mailfilter.config import Config
 from mailfilter.daemon import systemd
-from mailfilter.daemon.children import SIGNALS, Child
 from mailfilter.daemon.exporter import Exporter
 from mailfilter.daemon.generation import Generation, prepare
 from mailfilter.daemon.listeners import Listeners
 from mailfilter.daemon.log import install, write
-from mailfilter.daemon.pool import Pool
-from mailfilter.daemon.vitals import Vitals
 from mailfilter.metrics.daemon import PROCESSES, RELOAD_FAILED, RELOADS, STARTED
 from mailfilter.metrics.exposition import Sheets
+from mailfilter.processes.children import SIGNALS, Child
+from mailfilter.processes.pool import ProcessPool
+from mailfilter.processes.vitals import Vitals
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +49,7 @@ class Supervisor:
         self._current = Generation(config, registry, self._listeners, self._sheets)
         self._incoming: Generation | None = self._current
         self._trial: Child | None = None
-        self._draining: list[Pool] = []
+        self._draining: list[ProcessPool] = []
         self._reload_wanted = self._stopping = False
 
     def run(self) -> None:
@@ -155,7 +155,7 @@ class Supervisor:
         self._incoming = None
         self._listeners.close_all_but(self._current.sockets)
 
-    def _drain(self, pool: Pool, seconds: float = float("inf")) -> None:
+    def _drain(self, pool: ProcessPool, seconds: float = float("inf")) -> None:
         pool.stop(seconds)
         self._draining.append(pool)
 

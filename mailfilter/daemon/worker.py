@@ -9,12 +9,12 @@ import uvloop
 
 from mailfilter import frontends
 from mailfilter.config import Config
-from mailfilter.daemon.blame import Blame
 from mailfilter.daemon.recorder import Recorder
 from mailfilter.daemon.scanner import Scanner
-from mailfilter.daemon.vitals import Vitals
-from mailfilter.learning.submission import submit
+from mailfilter.labels.label_queue import submit
 from mailfilter.policy.gate import Gate
+from mailfilter.processes.blame import Blame
+from mailfilter.processes.vitals import Vitals
 from mailfilter.registry import Registry
 
 TICK = 0.25

@@ -7,12 +7,12 @@ import numpy as np
 from scipy.sparse import csr_matrix, eye
 
 from mailfilter.api.features import Floats
-from mailfilter.api.message import Message
 from mailfilter.api.progress import Progress, silent
-from mailfilter.ensemble.calls import PART_ERRORS
-from mailfilter.ensemble.extraction import extract, names, qualified
-from mailfilter.ensemble.member import Linear, Member
-from mailfilter.ensemble.model import Model
+from mailfilter.mail.message import Message
+from mailfilter.scoring.calls import PART_ERRORS
+from mailfilter.scoring.extraction import extract, names, qualified
+from mailfilter.scoring.member import Linear, Member
+from mailfilter.scoring.model import Model
 
 PROBE_ROWS = 256
 

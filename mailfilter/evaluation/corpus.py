@@ -8,14 +8,14 @@ from email.utils import mktime_tz, parsedate_tz
 from pathlib import Path
 
 from mailfilter.api.errors import MailfilterError
-from mailfilter.api.message import Message
 from mailfilter.api.progress import Progress, silent
 from mailfilter.evaluation.incumbent import Mark, read_marks
+from mailfilter.mail.message import Message
 from mailfilter.mailboxes import Mail, read_path
 
 
 @dataclass(frozen=True, eq=False)
-class Example:
+class CorpusMail:
     path: str
     raw: bytes
     """What the store would keep of it."""
@@ -29,14 +29,14 @@ class Example:
 
 def read_examples(
     ham: Sequence[Path], spam: Sequence[Path], skip: Callable[[str], None], progress: Progress = silent
-) -> list[Example]:
+) -> list[CorpusMail]:
     """Ham and then spam, each in order of name. Plain text files count as documents."""
     return _read_class(ham, "ham", skip, progress) + _read_class(spam, "spam", skip, progress)
 
 
 def _read_class(
     paths: Sequence[Path], label: str, skip: Callable[[str], None], progress: Progress
-) -> list[Example]:
+) -> list[CorpusMail]:
     found = []
     date = 0
     for item in (item for path in paths for item in _mail_in(path, skip)):
@@ -48,7 +48,7 @@ def _read_class(
         raise MailfilterError(f"no {label} was found in {', '.join(map(str, paths))}")
     progress(f"Reading {label}", len(found), len(found))
     return [
-        Example(path, raw, label == "spam", identity, (date, place / len(found)), marks)
+        CorpusMail(path, raw, label == "spam", identity, (date, place / len(found)), marks)
         for place, (path, raw, identity, date, marks) in enumerate(found)
     ]
 
@@ -76,5 +76,5 @@ def _arrival(message: Message) -> int | None:
     return None
 
 
-def oldest_first(examples: Sequence[Example]) -> list[Example]:
+def oldest_first(examples: Sequence[CorpusMail]) -> list[CorpusMail]:
     return sorted(examples, key=lambda example: example.arrival)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from mailfilter.api.message import Message
+from mailfilter.mail.message import Message
 
 CAVEAT = (
     "Mail that nobody moved after the present filter filed it counts as that filter being right, "

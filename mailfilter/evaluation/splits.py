@@ -7,31 +7,31 @@ from dataclasses import dataclass
 import numpy as np
 
 from mailfilter.builtin.classifiers.sampling import newest
-from mailfilter.evaluation.corpus import Example, oldest_first
+from mailfilter.evaluation.corpus import CorpusMail, oldest_first
 
 
 @dataclass(frozen=True)
 class Split:
-    learn: list[Example]
-    judge: list[Example]
+    learn: list[CorpusMail]
+    judge: list[CorpusMail]
 
 
-def separate(learn: Sequence[Example], judge: Sequence[Example]) -> Split:
+def separate(learn: Sequence[CorpusMail], judge: Sequence[CorpusMail]) -> Split:
     """As in the store, a message is learned once and its latest label wins. One that is judged is not."""
     judged = {example.identity for example in judge}
     kept = {example.identity: example for example in oldest_first(learn) if example.identity not in judged}
     return Split(oldest_first(list(kept.values())), list(judge))
 
 
-def folds(examples: Sequence[Example], count: int) -> list[Split]:
-    """Example i is judged in fold i mod `count`, which keeps each class's share in every fold."""
+def folds(examples: Sequence[CorpusMail], count: int) -> list[Split]:
+    """CorpusMail i is judged in fold i mod `count`, which keeps each class's share in every fold."""
     return [
         separate([each for i, each in enumerate(examples) if i % count != fold], examples[fold::count])
         for fold in range(min(count, len(examples)))
     ]
 
 
-def later(examples: Sequence[Example], share: float) -> Split:
+def later(examples: Sequence[CorpusMail], share: float) -> Split:
     """Learn the earliest `share` of each class, and judge the rest."""
     learn, judge = [], []
     for label in False, True:

@@ -8,13 +8,13 @@ from typing import Self
 import numpy as np
 
 from mailfilter.api.features import Floats
-from mailfilter.api.message import Message
 from mailfilter.api.verdict import Verdict
-from mailfilter.ensemble.result import NEUTRAL
 from mailfilter.evaluation.figures import Figures, Flags, measure, overlap, ranking
 from mailfilter.evaluation.incumbent import CAVEAT, present_filter
 from mailfilter.evaluation.splits import Split
 from mailfilter.evaluation.trial import Bench, Judgement, enough
+from mailfilter.mail.message import Message
+from mailfilter.scoring.result import NEUTRAL
 
 CURVE_POINTS = 6
 

@@ -6,18 +6,18 @@ from dataclasses import dataclass
 
 import msgspec
 
+from mailfilter.adjust.corrections import Correction, Corrections
 from mailfilter.api.errors import TooFewExamplesError
-from mailfilter.api.message import Message
 from mailfilter.api.verdict import Verdict
 from mailfilter.config import Config
-from mailfilter.ensemble.calls import Deadline
-from mailfilter.ensemble.corrections import Correction, Corrections
-from mailfilter.ensemble.result import Result
-from mailfilter.ensemble.sketch import Sketch
-from mailfilter.evaluation.corpus import Example, oldest_first
+from mailfilter.evaluation.corpus import CorpusMail, oldest_first
 from mailfilter.evaluation.parallel import Cores
 from mailfilter.evaluation.splits import Split, separate
+from mailfilter.mail.message import Message
+from mailfilter.mail.similarity import Sketch
 from mailfilter.registry import Registry
+from mailfilter.scoring.calls import Deadline
+from mailfilter.scoring.result import Result
 from mailfilter.training import MIN_EXAMPLES
 from mailfilter.training.fit import train
 
@@ -27,7 +27,7 @@ GROWTH = 1.1
 
 @dataclass(frozen=True)
 class Judgement:
-    example: Example
+    example: CorpusMail
     result: Result
     baseline: bool
     """Whether spam was the more frequent class among the examples learned."""
@@ -45,7 +45,7 @@ class Bench:
             require_enough(split)
         return _pair(splits, self.cores.map(stage, self._results, splits))
 
-    def replay(self, examples: Sequence[Example]) -> list[Judgement]:
+    def replay(self, examples: Sequence[CorpusMail]) -> list[Judgement]:
         """Judge each message in order of arrival, then learn it. Mail before any model is left out."""
         ordered = oldest_first(examples)
         start = _first_model(ordered)
@@ -77,7 +77,7 @@ class Bench:
         return results
 
 
-def enough(examples: Sequence[Example]) -> bool:
+def enough(examples: Sequence[CorpusMail]) -> bool:
     return MIN_EXAMPLES <= sum(example.spam for example in examples) <= len(examples) - MIN_EXAMPLES
 
 
@@ -90,7 +90,7 @@ def require_enough(split: Split) -> None:
         )
 
 
-def _first_model(ordered: Sequence[Example]) -> int:
+def _first_model(ordered: Sequence[CorpusMail]) -> int:
     """How many messages arrive before there are enough to train on."""
     seen: dict[bool, set[str]] = {False: set(), True: set()}
     for count, example in enumerate(ordered[:-1], 1):

@@ -8,9 +8,9 @@ from collections.abc import Callable, Mapping
 from mailfilter.api.errors import ConfigError, cause
 from mailfilter.config import Config
 from mailfilter.config.serving import Address
-from mailfilter.frontends import tls
+from mailfilter.delivery import tls
+from mailfilter.delivery.nexthop import Hop, open_hop
 from mailfilter.frontends.milter.session import MilterSession
-from mailfilter.frontends.nexthop import Hop, open_hop
 from mailfilter.frontends.services import Services, Submit
 from mailfilter.frontends.smtp.channel import quieten_aiosmtpd
 from mailfilter.frontends.smtp.session import SmtpSession

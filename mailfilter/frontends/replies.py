@@ -1,43 +1,16 @@
-"""SMTP replies, and the one table from what went wrong to what the client is told."""
+"""The one table from what went wrong to what the client is told."""
 
 import logging
-from typing import NamedTuple, Self
 
-from mailfilter.api.errors import MailfilterError, cause
+from mailfilter.api.errors import cause
+from mailfilter.delivery.reply import HOP_FAULT, HopError, Reply
 from mailfilter.frontends.connections import LimitError
-from mailfilter.policy.decision import Decision, Fate
+from mailfilter.policy.decision import Decision
 
 log = logging.getLogger(__name__)
 
 
-class Reply(NamedTuple):
-    code: int
-    wire: bytes
-    """Every line, each with its code and CRLF."""
-
-    @classmethod
-    def of(cls, line: str) -> Self:
-        return cls(int(line[:3]), line.encode() + b"\r\n")
-
-    @property
-    def ok(self) -> bool:
-        return self.code < 300
-
-    @property
-    def fate(self) -> Fate:
-        return Fate.PASSED if self.code < 300 else Fate.DEFERRED if self.code < 500 else Fate.REFUSED
-
-    def __str__(self) -> str:
-        return self.wire.decode(errors="backslashreplace").rstrip().replace("\r\n", " ")
-
-
-class HopError(MailfilterError):
-    """The next hop gave no usable answer."""
-
-
-OK = Reply.of("250 2.0.0 Ok")
 LOCAL_FAULT = Reply.of("451 4.3.0 Local problem; try again later")
-HOP_FAULT = Reply.of("451 4.4.0 The next hop is not available; try again later")
 UNSCANNED = Reply.of("451 4.7.1 The message could not be scanned; try again later")
 LIMITS = {
     "peers": Reply.of("421 4.7.0 This filter does not serve your address"),

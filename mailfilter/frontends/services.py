@@ -5,12 +5,13 @@ from collections.abc import Callable
 from mmap import mmap
 
 from mailfilter.config import Config
+from mailfilter.delivery.quarantine import Quarantine
+from mailfilter.delivery.reply import Reply
 from mailfilter.frontends import replies
 from mailfilter.frontends.connections import Connections, LimitError
-from mailfilter.frontends.quarantine import Quarantine
 from mailfilter.frontends.spool import Budget, Spool
+from mailfilter.mail.fields import header_too_large
 from mailfilter.policy.decision import Action, Decision, Envelope, Fate
-from mailfilter.policy.fields import header_too_large
 from mailfilter.policy.gate import Gate
 from mailfilter.policy.stamp import stamp
 from mailfilter.store.lesson import Label
@@ -40,7 +41,7 @@ class Services:
         tag = self.config.policy.subject_tag if passed_on else ""
         return stamp(raw, decision, tag, self.config.limits.header_bytes, trace)
 
-    async def withhold(self, spool: Spool, decision: Decision, trace: str = "") -> tuple[Fate, replies.Reply]:
+    async def withhold(self, spool: Spool, decision: Decision, trace: str = "") -> tuple[Fate, Reply]:
         """Carry out an action other than `deliver` and `tag`."""
         if decision.action is Action.DEFER:
             return Fate.DEFERRED, replies.UNSCANNED
@@ -48,4 +49,4 @@ class Services:
         await asyncio.to_thread(self.quarantine.keep, decision, spool.chunks(head, offset))
         if decision.action is Action.REJECT:
             return Fate.REJECTED, replies.rejection(decision)
-        return Fate.HELD, replies.Reply.of(f"250 2.0.0 Ok: id={decision.id}")
+        return Fate.HELD, Reply.of(f"250 2.0.0 Ok: id={decision.id}")

@@ -6,9 +6,9 @@ Headers are read raw and strictly: what the verifier read one way must not be re
 import re
 from itertools import islice
 
-from mailfilter.api.budget import Buffer
+from mailfilter.mail.budget import Buffer
+from mailfilter.mail.fields import BLANK_LINE, field_pattern, header_end
 from mailfilter.policy.decision import readable
-from mailfilter.policy.fields import BLANK_LINE, field_pattern, header_end
 
 HEADER_BUDGET = 65536  # verifiers write at the top
 RESULTS, FROM = field_pattern("authentication-results"), field_pattern("from")

@@ -5,7 +5,7 @@ from enum import StrEnum
 import msgspec
 
 from mailfilter.api.verdict import Verdict
-from mailfilter.ensemble.result import Result
+from mailfilter.scoring.result import Result
 
 FRONTENDS = ("smtp", "lmtp", "milter", "spamd")
 

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from mmap import mmap
 
 from mailfilter.api.errors import cause
-from mailfilter.api.message import Message
 from mailfilter.config import Config
-from mailfilter.ensemble.result import Result
+from mailfilter.mail.message import Message
 from mailfilter.policy.decision import Action, Decision, Envelope, Fate, Outcome, readable
 from mailfilter.policy.rules import Rules
+from mailfilter.scoring.result import Result
 
 log = logging.getLogger(__name__)
 

@@ -4,8 +4,8 @@ import ipaddress
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from mailfilter.api.message import Message
 from mailfilter.config.policy import Party
+from mailfilter.mail.message import Message
 from mailfilter.policy.authentication import proven_senders
 from mailfilter.policy.decision import Envelope, readable
 

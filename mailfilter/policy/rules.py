@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from mailfilter.api.message import Message
 from mailfilter.api.verdict import Verdict
 from mailfilter.config.policy import Party, PolicyConfig, RecipientPolicy
-from mailfilter.ensemble.result import Result
+from mailfilter.mail.message import Message
 from mailfilter.policy.decision import Action, Envelope
 from mailfilter.policy.lists import Origin, PartyList, names_of
+from mailfilter.scoring.result import Result
 
 GTUBE = "XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
 SEVERITY = {action: rank for rank, action in enumerate(Action)}

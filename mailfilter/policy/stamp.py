@@ -3,10 +3,10 @@
 import re
 from mmap import mmap
 
-from mailfilter.api.message import Message
 from mailfilter.api.verdict import Verdict
+from mailfilter.mail.fields import field_pattern, header_end
+from mailfilter.mail.message import Message
 from mailfilter.policy.decision import Decision
-from mailfilter.policy.fields import field_pattern, header_end
 
 REQUIRED_POINTS = 5.0
 OUR_HEADER: tuple[str, ...] = ("X-Mailfilter",)

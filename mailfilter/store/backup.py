@@ -9,9 +9,10 @@ from typing import Annotated
 
 import msgspec
 
+from mailfilter import disk
 from mailfilter.api.errors import MailfilterError
 from mailfilter.api.progress import Progress
-from mailfilter.store import disk, examples, ledger
+from mailfilter.store import examples, ledger
 from mailfilter.store.database import Database, batches
 from mailfilter.store.lesson import Label
 from mailfilter.store.schema import labels

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 import msgspec
 from sqlalchemy import ColumnElement, Connection, case, exists, func, select, true, tuple_
 
+from mailfilter.adjust.corrections import Correction, Corrections
 from mailfilter.api.verdict import Verdict
-from mailfilter.ensemble.corrections import Correction, Corrections
-from mailfilter.ensemble.result import NEUTRAL
-from mailfilter.ensemble.sketch import Sketch
+from mailfilter.mail.similarity import Sketch
+from mailfilter.scoring.result import NEUTRAL
 from mailfilter.store.lesson import USER, Lesson, user_of
 from mailfilter.store.schema import corrections as table
 from mailfilter.store.schema import examples, labels, models, site

@@ -10,8 +10,9 @@ from zlib import crc32
 from sqlalchemy import Connection, func, inspect, select, text
 from sqlalchemy.exc import DBAPIError
 
+from mailfilter import disk
 from mailfilter.config import Config
-from mailfilter.store import disk, engines
+from mailfilter.store import engines
 from mailfilter.store.errors import StoreError
 from mailfilter.store.schema import REVISION, site
 

@@ -6,9 +6,9 @@ from typing import Any
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
+from mailfilter import disk
 from mailfilter.api.errors import ConfigError
 from mailfilter.config import Config
-from mailfilter.store import disk
 
 _BUSY_SECONDS = 30
 # Either side notices within about 20 s that the other's host has gone, which also frees its locks.

@@ -13,7 +13,7 @@ from mailfilter.store.schema import models, site
 KEPT = 5
 
 
-class Outcome(StrEnum):
+class TrainingOutcome(StrEnum):
     PUBLISHED = "published"
     HELD = "held"
     TOO_FEW = "too-few-examples"
@@ -35,7 +35,7 @@ class Site(NamedTuple):
         return f"{self.revision} {digest}"
 
 
-class Facts(msgspec.Struct, frozen=True):
+class ModelFigures(msgspec.Struct, frozen=True):
     trained_at: float
     examples: dict[str, int]
     validation: dict[str, float]
@@ -46,7 +46,7 @@ class Version(NamedTuple):
     version: str
     revision: int
     digest: str
-    facts: Facts
+    facts: ModelFigures
 
 
 def read_site(db: Connection) -> Site:
@@ -56,7 +56,9 @@ def read_site(db: Connection) -> Site:
 def versions(db: Connection) -> list[Version]:
     """The live model, then the ones before it."""
     query = select(models.c.version, models.c.revision, models.c.digest, models.c.facts)
-    found = [Version(*row[:3], msgspec.json.decode(row.facts, type=Facts)) for row in db.execute(query)]
+    found = [
+        Version(*row[:3], msgspec.json.decode(row.facts, type=ModelFigures)) for row in db.execute(query)
+    ]
     live = db.scalar(select(site.c.model))
     return sorted(found, key=lambda each: (each.version == live, each.version), reverse=True)
 
@@ -78,7 +80,7 @@ def publish(db: Connection, new: Version, content: bytes) -> None:
     corrections.release(db, new.revision, new.facts.threshold)
 
 
-def note(db: Connection, outcome: Outcome, detail: str, attempted: str | None) -> None:
+def note(db: Connection, outcome: TrainingOutcome, detail: str, attempted: str | None) -> None:
     """Record what came of a training. One with no `attempted` is due again."""
     db.execute(site.update().values(outcome=outcome.value, detail=detail, attempted=attempted))
 

@@ -10,18 +10,18 @@ from scipy.sparse import csr_matrix
 
 from mailfilter.api.errors import cause
 from mailfilter.api.features import Ids, Labels, Matrix, token_ids
-from mailfilter.api.message import Message
 from mailfilter.api.progress import Progress, silent
 from mailfilter.api.roles import Extractor
-from mailfilter.ensemble.calls import PART_ERRORS, Call, direct
-from mailfilter.ensemble.extraction import NOTHING, Found, extract
-from mailfilter.ensemble.member import Indexes
-from mailfilter.ensemble.vocabulary import Vocabulary
+from mailfilter.mail.message import Message
+from mailfilter.scoring.calls import PART_ERRORS, Call, direct
+from mailfilter.scoring.extraction import NOTHING, Found, extract
+from mailfilter.scoring.member import Indexes
+from mailfilter.scoring.vocabulary import Vocabulary
 from mailfilter.training.families import fingerprint
 
 log = logging.getLogger(__name__)
 
-Example: TypeAlias = tuple[bytes, bool]
+Labelled: TypeAlias = tuple[bytes, bool]
 """A message, and whether it is spam."""
 
 
@@ -46,7 +46,7 @@ class Dataset:
     @classmethod
     def of(
         cls,
-        examples: Sequence[Example],
+        examples: Sequence[Labelled],
         extractors: Mapping[str, Extractor],
         progress: Progress = silent,
         call: Call = direct,

@@ -5,8 +5,8 @@ from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 
 from mailfilter.api.features import Labels
-from mailfilter.api.message import Message
-from mailfilter.ensemble.member import Indexes
+from mailfilter.mail.message import Message
+from mailfilter.scoring.member import Indexes
 
 _BANDS, _PER_BAND = 4, 2
 _MULTIPLIERS = np.random.default_rng(0).integers(1 << 63, size=(_BANDS * _PER_BAND, 1), dtype=np.uint64) | 1

@@ -15,15 +15,15 @@ from mailfilter.api.features import Floats, Labels
 from mailfilter.api.progress import Progress, silent
 from mailfilter.api.roles import Combiner
 from mailfilter.config.ensemble import EnsembleConfig
-from mailfilter.ensemble.calls import Call, direct
-from mailfilter.ensemble.member import Member, MessageMember, checked_probability
-from mailfilter.ensemble.model import Model, has_majority
-from mailfilter.ensemble.result import NEUTRAL
-from mailfilter.ensemble.tables import build_tables
 from mailfilter.registry import Registry, label
+from mailfilter.scoring.calls import Call, direct
+from mailfilter.scoring.member import Member, MessageMember, checked_probability
+from mailfilter.scoring.model import Model, has_majority
+from mailfilter.scoring.result import NEUTRAL
+from mailfilter.scoring.tables import build_tables
 from mailfilter.training import MIN_EXAMPLES
 from mailfilter.training.calibration import thresholds
-from mailfilter.training.dataset import Dataset, Example
+from mailfilter.training.dataset import Dataset, Labelled
 from mailfilter.training.member import fit_calibrated, fit_member
 from mailfilter.training.sampling import SAMPLE, draw, hardest
 
@@ -36,7 +36,7 @@ class Trained:
 
 
 def train(
-    examples: Collection[Example],
+    examples: Collection[Labelled],
     config: EnsembleConfig,
     registry: Registry,
     progress: Progress = silent,

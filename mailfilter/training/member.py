@@ -11,8 +11,8 @@ from scipy.special import expit
 from mailfilter.api.features import Floats, Ids, Labels, Matrix
 from mailfilter.api.roles import Counts
 from mailfilter.config.ensemble import MemberConfig
-from mailfilter.ensemble.member import Columns, Indexes, Linear, Member, MessageMember, Reading
 from mailfilter.registry import Registry, label
+from mailfilter.scoring.member import Columns, Indexes, Linear, Member, MessageMember, Reading
 from mailfilter.training import families
 from mailfilter.training.calibration import sigmoid
 from mailfilter.training.dataset import Dataset

@@ -9,21 +9,21 @@ import random
 from collections.abc import Collection, Container
 
 from mailfilter.api.features import Floats
-from mailfilter.api.message import Message
 from mailfilter.api.progress import Progress
-from mailfilter.ensemble.calls import Call
-from mailfilter.ensemble.model import Model
-from mailfilter.ensemble.result import NEUTRAL
-from mailfilter.training.dataset import Example
+from mailfilter.mail.message import Message
+from mailfilter.scoring.calls import Call
+from mailfilter.scoring.model import Model
+from mailfilter.scoring.result import NEUTRAL
+from mailfilter.training.dataset import Labelled
 
 SAMPLE = 12_000
 HARD = 4_000
 
 
-def draw(examples: Collection[Example]) -> tuple[dict[int, Example], dict[str, int]]:
+def draw(examples: Collection[Labelled]) -> tuple[dict[int, Labelled], dict[str, int]]:
     """Up to half of SAMPLE from each class, by row, favouring the newer; and the size of each class."""
     chance = random.Random(0)
-    kept: dict[bool, list[tuple[float, int, Example]]] = {False: [], True: []}
+    kept: dict[bool, list[tuple[float, int, Labelled]]] = {False: [], True: []}
     counts = {"ham": 0, "spam": 0}
     for row, (raw, spam) in enumerate(examples):
         counts["spam" if spam else "ham"] += 1
@@ -32,15 +32,15 @@ def draw(examples: Collection[Example]) -> tuple[dict[int, Example], dict[str, i
 
 
 def hardest(
-    examples: Collection[Example],
+    examples: Collection[Labelled],
     sample: Container[int],
     model: Model,
     scores: Floats,
     progress: Progress,
     call: Call,
-) -> dict[int, Example]:
+) -> dict[int, Labelled]:
     """The examples outside the sample that score furthest from their labels. Their `scores` are filled in."""
-    kept: list[tuple[float, int, Example]] = []
+    kept: list[tuple[float, int, Labelled]] = []
     for row, (raw, spam) in zip(range(len(scores)), examples, strict=False):
         if row not in sample:
             score = model.score(Message(raw), call).score
@@ -50,5 +50,5 @@ def hardest(
     return {row: example for _, row, example in kept}
 
 
-def _keep(heap: list[tuple[float, int, Example]], entry: tuple[float, int, Example], limit: int) -> None:
+def _keep(heap: list[tuple[float, int, Labelled]], entry: tuple[float, int, Labelled], limit: int) -> None:
     (heapq.heappush if len(heap) < limit else heapq.heappushpop)(heap, entry)

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from mailfilter.ensemble.published import model_file
+from mailfilter.scoring.published import model_file
 from tests.support.daemon import ANY_PORT, Daemon
 from tests.support.hops import Hop, without_verdict
 from tests.support.mail import ham, spam

@@ -2,8 +2,8 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from mailfilter.delivery.nexthop import connection
 from mailfilter.frontends import connections
-from mailfilter.frontends.nexthop import link
 from tests.support.clients import Milter, Smtp
 from tests.support.frontends import Filter
 from tests.support.hops import Hop
@@ -13,7 +13,7 @@ from tests.support.hops import Hop
 def cleanup(monkeypatch):
     """Closes what it is given when the test ends, last first. Clocks tick faster meanwhile."""
     monkeypatch.setattr(connections, "SWEEP_SECONDS", 0.01)
-    monkeypatch.setattr(link, "WATCH_SECONDS", 0.01)
+    monkeypatch.setattr(connection, "WATCH_SECONDS", 0.01)
     with ExitStack() as stack:
         yield lambda thing: stack.enter_context(closing(thing))
 

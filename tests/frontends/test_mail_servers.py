@@ -8,7 +8,7 @@ import subprocess
 import dkim
 import pytest
 
-from mailfilter.frontends.quarantine import Quarantine
+from mailfilter.delivery.quarantine import Quarantine
 from tests.support.clients import Smtp, crlf
 from tests.support.dovecot import Dovecot
 from tests.support.frontends import CERTAIN, HAM, SPAM, mail

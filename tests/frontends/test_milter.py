@@ -3,7 +3,7 @@ import struct
 import pytest
 
 from mailfilter import Message
-from mailfilter.frontends.quarantine import Quarantine
+from mailfilter.delivery.quarantine import Quarantine
 from tests.support.clients import milter_steps, packet, spamd, spamd_request
 from tests.support.frontends import CERTAIN, HAM, SPAM, mail
 from tests.support.hops import wait_for

@@ -6,7 +6,7 @@ import socket
 import pytest
 
 from mailfilter.config import load_config
-from mailfilter.frontends.nexthop import HopError, pool, probe
+from mailfilter.delivery.nexthop import HopError, pool, probe
 from mailfilter.metrics.mail import NEXT_HOP_RESULTS
 from tests.support.frontends import mail
 from tests.support.hops import HANG_UP, STALL, Hop, wait_for

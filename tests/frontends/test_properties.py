@@ -9,14 +9,14 @@ from itertools import pairwise
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mailfilter.ensemble.result import Result
-from mailfilter.frontends.lines import to_crlf
+from mailfilter.delivery.lines import to_crlf
+from mailfilter.delivery.nexthop.connection import ReplyReader
+from mailfilter.delivery.nexthop.server import stuffed
+from mailfilter.delivery.paths import MailPath
+from mailfilter.delivery.reply import HopError
 from mailfilter.frontends.milter.wire import PacketReader
-from mailfilter.frontends.nexthop.link import ReplyReader
-from mailfilter.frontends.nexthop.server import stuffed
-from mailfilter.frontends.paths import MailPath
-from mailfilter.frontends.replies import HopError
 from mailfilter.frontends.smtp.data import DataReader
+from mailfilter.scoring.result import Result
 from tests.support.clients import connect, crlf, dotted, milter_steps, packet, spamd_request
 from tests.support.frontends import SPAM, mail
 

@@ -9,9 +9,9 @@ from click.testing import CliRunner
 
 from mailfilter.api.errors import MailfilterError
 from mailfilter.cli import mailfilter
-from mailfilter.frontends import quarantine
-from mailfilter.frontends.quarantine import DAY, Quarantine
-from mailfilter.learning.submission import waiting
+from mailfilter.delivery import quarantine
+from mailfilter.delivery.quarantine import DAY, Quarantine
+from mailfilter.labels.label_queue import waiting
 from tests.support.frontends import CERTAIN, SPAM, mail
 from tests.support.hops import wait_for, without_verdict
 

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mailfilter.api.errors import MailfilterError
-from mailfilter.api.message import Message
+from mailfilter.mail.message import Message
 from mailfilter.mailboxes import Mail, Skipped, formats, mbox, read_path
 from mailfilter.mailboxes.names import Role, role_of
 from tests.support.mail import ham

@@ -1,9 +1,9 @@
 import pytest
 
 from mailfilter.api.verdict import Verdict
-from mailfilter.ensemble.result import Result
 from mailfilter.policy.decision import Action
 from mailfilter.policy.rules import GTUBE
+from mailfilter.scoring.result import Result
 from tests.support.frontends import CERTAIN, HAM, SPAM, UNSURE, mail
 
 STRICT = {"quarantine": 0.94, "reject": 0.99}

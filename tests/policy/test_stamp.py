@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mailfilter import Message
-from mailfilter.ensemble.result import Result
 from mailfilter.policy.stamp import stamp
+from mailfilter.scoring.result import Result
 from tests.support.frontends import HAM, SPAM, mail
 from tests.support.hops import without_verdict
 

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from mailfilter.api.message import Message
+from mailfilter.adjust.snapshots import Snapshots
 from mailfilter.cli.storing import open_node
-from mailfilter.ensemble.live import LiveModel
-from mailfilter.ensemble.published import corrections_file, model_file
+from mailfilter.mail.message import Message
+from mailfilter.scoring.published import corrections_file, model_file
 from tests.support.mail import ham, spam
 from tests.support.site import Site, pitch
 
@@ -72,4 +72,4 @@ def test_a_nodes_model_and_corrections(local, registry):
     model_file(local.state).parent.mkdir()
     model_file(local.state).write_bytes(unpacked("model.gz"))
     corrections_file(local.state).write_bytes((FROZEN / "corrections").read_bytes())
-    check_verdicts(LiveModel(local.config, registry))
+    check_verdicts(Snapshots(local.config, registry))

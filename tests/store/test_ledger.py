@@ -5,7 +5,7 @@ import pytest
 from msgspec.structs import replace
 
 from mailfilter.api.errors import MailfilterError
-from mailfilter.api.message import Message
+from mailfilter.mail.message import Message
 from tests.support.mail import compose, ham, spam
 
 SEPARATOR = b"From ann@example.org Mon Jan  4 10:00:00 2027\n"

@@ -13,9 +13,9 @@ import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
 from mailfilter.demo.private import ANY_PORT, PrivateDaemon
-from mailfilter.ensemble import storage
-from mailfilter.ensemble.published import model_file
-from mailfilter.store.disk import make_folder, replacing
+from mailfilter.disk import make_folder, replacing
+from mailfilter.scoring import storage
+from mailfilter.scoring.published import model_file
 from tests.support.mail import ham, spam
 
 __all__ = ["ANY_PORT", "Daemon", "running"]

@@ -10,8 +10,8 @@ import uvloop
 
 from mailfilter import frontends
 from mailfilter.config import load_config
-from mailfilter.ensemble.result import Result
 from mailfilter.policy.gate import Gate
+from mailfilter.scoring.result import Result
 
 HAM, UNSURE, SPAM, CERTAIN = 0.01, 0.7, 0.95, 0.9999
 

@@ -7,12 +7,12 @@ import random
 from click.testing import CliRunner
 
 from mailfilter.api.errors import MailfilterError
-from mailfilter.api.message import Message
 from mailfilter.api.progress import silent
 from mailfilter.cli import mailfilter
 from mailfilter.cli.storing import open_node
 from mailfilter.config import load_config
-from mailfilter.learning.rounds import read_everything
+from mailfilter.labels.reading import read_everything
+from mailfilter.mail.message import Message
 from tests.support.mail import HAM, compose, ham, spam
 
 ONE_MEMBER = '[ensemble.members.only]\nclassifier = "multinomial-nb"\nextractors = ["words"]\n'
@@ -68,7 +68,7 @@ class Site:
     def scan(self):
         node = open_node(self.config)
         read_everything(node, silent)
-        node.mirror.update()
+        node.installer.update()
 
     def teach(self, count=60, start=0):
         self.drop("ham", *map(ham, range(start, start + count)))

@@ -14,10 +14,10 @@ from mailfilter.cli.options import Settings, json_option, with_settings
 from mailfilter.cli.terminal import printable
 from mailfilter.config import Config
 from mailfilter.config.serving import Address
-from mailfilter.learning.presence import last_announcement
+from mailfilter.daemon.announcement import last_announcement
 
 if TYPE_CHECKING:
-    from mailfilter.daemon.doctor.finding import Finding
+    from mailfilter.admin.doctor.finding import Finding
 
 COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
 
@@ -46,7 +46,7 @@ def command(settings: Settings, as_json: bool, **flags: Any) -> None:
 
 
 def _findings(settings: Settings, flags: dict[str, Any]) -> Iterator["Finding"]:
-    from mailfilter.daemon.doctor import examine, finding, parts
+    from mailfilter.admin.doctor import examine, finding, parts
 
     try:
         config = settings.load(overrides(flags))

@@ -8,15 +8,15 @@ from datetime import datetime
 import click
 
 from mailfilter.api.errors import MailfilterError
-from mailfilter.api.message import Message
 from mailfilter.cli.options import json_option
 from mailfilter.cli.storing import open_node, with_store
 from mailfilter.cli.terminal import printable
 from mailfilter.config import Config
-from mailfilter.learning.intake import Intake
-from mailfilter.learning.node import Node
+from mailfilter.labels.intake import Intake
+from mailfilter.mail.message import Message
 from mailfilter.store import examples, ledger
 from mailfilter.store.lesson import CLASSES, Label
+from mailfilter.store.node import Node
 
 SOURCE = "examples"
 
@@ -102,7 +102,7 @@ def forget(config: Config, identities: tuple[str, ...], source: str | None) -> N
             count = ledger.withdraw(db, source)
         if not count:
             raise MailfilterError(f"no label came from {source!r}; `mailfilter examples sources` lists them")
-        node.mirror.update()
+        node.installer.update()
         click.echo(f"Withdrew {count:,} labels.")
     else:
         _say(node, identities, "forget")
@@ -116,7 +116,7 @@ def _say(node: Node, prefixes: tuple[str, ...], label: Label) -> None:
         message.identity = identity  # as it was stored, even if another release would compute another
         intake.add(message, label, SOURCE, time.time())
     intake.flush()
-    node.mirror.update()
+    node.installer.update()
 
 
 def _find(node: Node, prefix: str) -> tuple[str, bytes]:

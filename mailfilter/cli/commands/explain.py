@@ -9,7 +9,7 @@ import click
 from mailfilter.cli.options import Settings, json_option, with_settings
 from mailfilter.cli.scanning import Scanner, figure
 from mailfilter.cli.terminal import printable
-from mailfilter.ensemble.explaining import explain
+from mailfilter.scoring.explaining import explain
 
 
 @click.command("explain")

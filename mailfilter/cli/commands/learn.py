@@ -10,20 +10,21 @@ from pathlib import Path
 import click
 
 from mailfilter.api.errors import MailfilterError
-from mailfilter.api.message import Message
 from mailfilter.api.progress import Progress
 from mailfilter.cli.options import json_option
 from mailfilter.cli.storing import open_node, with_store
 from mailfilter.cli.terminal import progress_bars, warn
 from mailfilter.config import Config, default_state
-from mailfilter.learning import presence, submission
-from mailfilter.learning.folders import Folder, printable_path
-from mailfilter.learning.lessons import teachable
+from mailfilter.daemon import announcement
+from mailfilter.labels import label_queue
+from mailfilter.labels.folders import Folder, printable_path
+from mailfilter.labels.lessons import teachable
+from mailfilter.mail.message import Message
 from mailfilter.mailboxes import Mail, Reason, Skipped, read_path
 from mailfilter.store.errors import StoreError
 from mailfilter.store.lesson import USER, Label
 
-Labelled = tuple[Message, Label, str]
+Given = tuple[Message, Label, str]
 """With its source."""
 _DAEMON_SECONDS = 2.0
 
@@ -55,7 +56,7 @@ def command(
         labelled = _read(given, user, counts, progress)
         if socket := socket or _socket_for_stranger(config, user):
             how = _send(socket, labelled, user)
-        elif [str(path) for _, path in given] == ["-"] and presence.daemon_runs(config):
+        elif [str(path) for _, path in given] == ["-"] and announcement.daemon_runs(config):
             how = _hand_to_daemon(config, labelled)
         else:
             how = _record(config, labelled)
@@ -67,7 +68,7 @@ def command(
 
 def _read(
     given: list[tuple[Label, Path]], user: str | None, counts: Counter[str], progress: Progress
-) -> Iterator[Labelled]:
+) -> Iterator[Given]:
     paths = [os.path.abspath(path) for _, path in given]
     firsts: dict[Reason, Skipped] = {}
     reasons: Counter[Reason] = Counter()
@@ -114,15 +115,15 @@ def _socket_for_stranger(config: Config, user: str | None) -> Path | None:
     return None if own else config.learning.socket
 
 
-def _send(socket: Path, labelled: Iterable[Labelled], user: str | None) -> str:
-    from mailfilter.learning import dropbox
+def _send(socket: Path, labelled: Iterable[Given], user: str | None) -> str:
+    from mailfilter.labels import label_socket
 
     for message, label, _ in labelled:
-        dropbox.send(socket, message.scanned, label, user)
+        label_socket.send(socket, message.scanned, label, user)
     return "submitted"
 
 
-def _hand_to_daemon(config: Config, labelled: Iterable[Labelled]) -> str:
+def _hand_to_daemon(config: Config, labelled: Iterable[Given]) -> str:
     """The daemon has the store and the model open already, which is most of the cost of one message."""
     spooled = _spool(config, labelled)
     deadline = time.monotonic() + _DAEMON_SECONDS
@@ -133,8 +134,8 @@ def _hand_to_daemon(config: Config, labelled: Iterable[Labelled]) -> str:
     return "recorded"
 
 
-def _record(config: Config, labelled: Iterable[Labelled]) -> str:
-    from mailfilter.learning.intake import Intake
+def _record(config: Config, labelled: Iterable[Given]) -> str:
+    from mailfilter.labels.intake import Intake
     from mailfilter.store import bounds
 
     try:
@@ -150,9 +151,9 @@ def _record(config: Config, labelled: Iterable[Labelled]) -> str:
             intake.flush()
     intake.flush()
     bounds.enforce(node.database, config)
-    node.mirror.update()
+    node.installer.update()
     return f"recorded, {intake.news:,} new"
 
 
-def _spool(config: Config, labelled: Iterable[Labelled]) -> list[Path]:
-    return [submission.submit(config, message.scanned, label, source) for message, label, source in labelled]
+def _spool(config: Config, labelled: Iterable[Given]) -> list[Path]:
+    return [label_queue.submit(config, message.scanned, label, source) for message, label, source in labelled]

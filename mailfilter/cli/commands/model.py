@@ -11,10 +11,10 @@ import click
 from mailfilter.api.errors import MailfilterError
 from mailfilter.cli.options import Settings, json_option, with_settings
 from mailfilter.cli.terminal import printable, progress_bars
-from mailfilter.ensemble import storage
-from mailfilter.ensemble.published import model_file
 from mailfilter.evaluation.contents import Contents, contents
 from mailfilter.registry import Registry, label
+from mailfilter.scoring import storage
+from mailfilter.scoring.published import model_file
 from mailfilter.store.database import Database
 from mailfilter.store.examples import oldest_first, with_bodies
 

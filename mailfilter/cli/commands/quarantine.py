@@ -10,13 +10,13 @@ from typing import Any
 import click
 
 from mailfilter.api.errors import MailfilterError
-from mailfilter.api.message import Message
 from mailfilter.cli.options import Settings, json_option, with_settings
 from mailfilter.cli.terminal import printable, warn
 from mailfilter.config import Config
-from mailfilter.frontends.quarantine import Held, Quarantine
-from mailfilter.frontends.release import release
-from mailfilter.learning.submission import submit
+from mailfilter.delivery.quarantine import Held, Quarantine
+from mailfilter.delivery.release import release
+from mailfilter.labels.label_queue import submit
+from mailfilter.mail.message import Message
 from mailfilter.policy.decision import readable
 
 

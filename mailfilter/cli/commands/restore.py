@@ -19,7 +19,7 @@ def command(config: Config, file: Path) -> None:
     node = open_node(config)
     with progress_bars() as progress:
         count = backup.restore(node.database, file, progress)
-    node.mirror.update()
+    node.installer.update()
     click.echo(
         f"Restored {count:,} examples. A running daemon retrains; without one, run `mailfilter train`."
     )

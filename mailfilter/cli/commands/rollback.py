@@ -19,7 +19,7 @@ def command(config: Config, release: bool) -> None:
             said = "Training may resume." if models.release(db) else "No rollback was in force."
         else:
             earlier = models.roll_back(db).version
-            node.mirror.try_out(models.data(db, earlier))
+            node.installer.try_out(models.data(db, earlier))
             said = f"Back at model {earlier}. Mend the labels, then run `mailfilter rollback --release`."
-    node.mirror.update()
+    node.installer.update()
     click.echo(said)

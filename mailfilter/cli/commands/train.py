@@ -18,10 +18,10 @@ from mailfilter.config import Config
 @with_store
 def command(config: Config, force: bool, as_json: bool) -> None:
     """Read the watched folders, train now, and publish the model."""
-    from mailfilter.learning.overview import overview
-    from mailfilter.learning.retraining import retrain
-    from mailfilter.learning.rounds import read_everything
-    from mailfilter.store.models import Outcome
+    from mailfilter.labels.reading import read_everything
+    from mailfilter.store.models import TrainingOutcome
+    from mailfilter.training.overview import overview
+    from mailfilter.training.retraining import retrain
 
     node = open_node(config)
     node.registry.check(config.ensemble)
@@ -33,9 +33,9 @@ def command(config: Config, force: bool, as_json: bool) -> None:
             view = overview(config, node.database)
     if as_json:
         click.echo(json.dumps({"outcome": outcome, **report.as_builtins(view)}))
-    if outcome is Outcome.HELD:
+    if outcome is TrainingOutcome.HELD:
         raise MailfilterError(f"the new model is held: {detail} (`train --force` publishes it)")
-    if outcome is not Outcome.PUBLISHED:
+    if outcome is not TrainingOutcome.PUBLISHED:
         raise MailfilterError(detail)
     if not as_json:
         report.show(report.model_lines(view))

@@ -10,15 +10,15 @@ import numpy as np
 from mailfilter.api.errors import MailfilterError, cause
 from mailfilter.api.features import Floats
 from mailfilter.config.ensemble import EnsembleConfig, MemberConfig
-from mailfilter.ensemble.calls import Deadline
-from mailfilter.ensemble.member import Indexes
-from mailfilter.ensemble.result import NEUTRAL
 from mailfilter.evaluation.figures import Flags
 from mailfilter.evaluation.parallel import Cores
 from mailfilter.evaluation.splits import Split
 from mailfilter.evaluation.tables import Table, percent
 from mailfilter.evaluation.trial import require_enough
 from mailfilter.registry import Registry, label
+from mailfilter.scoring.calls import Deadline
+from mailfilter.scoring.member import Indexes
+from mailfilter.scoring.result import NEUTRAL
 from mailfilter.training.dataset import Dataset
 from mailfilter.training.member import fit_calibrated, probabilities
 

@@ -4,15 +4,16 @@ import logging
 from time import monotonic
 
 from mailfilter.api.errors import cause
+from mailfilter.delivery.paths import CONTROL
+from mailfilter.delivery.reply import Reply
 from mailfilter.frontends import replies
 from mailfilter.frontends.conversation import Conversation
 from mailfilter.frontends.milter import wire
 from mailfilter.frontends.milter.edits import header_edits
-from mailfilter.frontends.paths import CONTROL
 from mailfilter.frontends.services import Services
 from mailfilter.frontends.spool import Spool
+from mailfilter.mail.fields import header_end
 from mailfilter.policy.decision import Action, Decision, Envelope, Fate
-from mailfilter.policy.fields import header_end
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +27,7 @@ def address_in(data: bytes) -> bytes:
     return CONTROL.sub(b"?", address.removeprefix(b"<").removesuffix(b">"))
 
 
-def reply_packet(reply: replies.Reply) -> bytes:
+def reply_packet(reply: Reply) -> bytes:
     return wire.packet(b"y", reply.wire.rstrip() + b"\0")
 
 

@@ -8,12 +8,12 @@ from typing import Any, cast
 
 from aiosmtpd.smtp import SMTP, TLSSetupException
 
+from mailfilter.delivery.tls import Certificates
 from mailfilter.frontends import connections, replies
 from mailfilter.frontends.connections import Lease, LimitError
 from mailfilter.frontends.services import Services
 from mailfilter.frontends.smtp.data import DataReader
 from mailfilter.frontends.spool import CHUNK_BYTES, Spool
-from mailfilter.frontends.tls import Certificates
 
 LONGEST_COMMAND = 4096  # Postfix passes on up to 2048
 COMMANDS = "HELO EHLO LHLO STARTTLS XFORWARD MAIL RCPT DATA RSET NOOP VRFY QUIT"

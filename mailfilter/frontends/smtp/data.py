@@ -1,6 +1,6 @@
 """Reading what follows DATA, in bulk."""
 
-from mailfilter.frontends.lines import leading_dots, to_crlf
+from mailfilter.delivery.lines import leading_dots, to_crlf
 
 UNFINISHED_ENDS = (b"\r\n.\r", b"\r\n.", b"\r\n", b"\r")
 

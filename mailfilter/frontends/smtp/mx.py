@@ -5,10 +5,10 @@ from email.utils import formatdate
 from mmap import mmap
 
 from mailfilter.config.serving import SmtpConfig
-from mailfilter.frontends.paths import MailPath
-from mailfilter.frontends.replies import Reply
+from mailfilter.delivery.paths import MailPath
+from mailfilter.delivery.reply import Reply
 from mailfilter.frontends.smtp.client import plain_name
-from mailfilter.policy.fields import field_pattern, header_end
+from mailfilter.mail.fields import field_pattern, header_end
 
 MOST_HOPS = 50  # as in Postfix
 RECEIVED = field_pattern("received")

@@ -1,15 +1,16 @@
 """The commands of SMTP and LMTP that a proxy must take its own way."""
 
+from mailfilter.delivery.nexthop import Hop
+from mailfilter.delivery.paths import MailPath
+from mailfilter.delivery.reply import OK
+from mailfilter.delivery.tls import Certificates
 from mailfilter.frontends import replies
-from mailfilter.frontends.nexthop import Hop
-from mailfilter.frontends.paths import MailPath
 from mailfilter.frontends.services import Services
 from mailfilter.frontends.smtp.channel import Channel
 from mailfilter.frontends.smtp.client import ATTRIBUTES, direct_client, parse_xforward
 from mailfilter.frontends.smtp.data import DataReader
 from mailfilter.frontends.smtp.transaction import Caller, Transaction
 from mailfilter.frontends.spool import Spool
-from mailfilter.frontends.tls import Certificates
 
 XFORWARD = "XFORWARD " + b" ".join(ATTRIBUTES).decode()
 
@@ -54,7 +55,7 @@ class SmtpSession(Channel):
         if not (attributes := parse_xforward(as_sent(arg))):
             return await self.push("501 5.5.4 Syntax: XFORWARD attribute=value...")
         self._forwarded |= attributes
-        return await self.send(replies.OK.wire, batch=True)
+        return await self.send(OK.wire, batch=True)
 
     async def smtp_MAIL(self, arg: str | None) -> None:
         if await self.check_helo_needed():

@@ -6,10 +6,10 @@ from time import perf_counter
 from typing import NamedTuple
 
 from mailfilter.api.errors import cause
+from mailfilter.delivery.nexthop import Hop
+from mailfilter.delivery.paths import MailPath
+from mailfilter.delivery.reply import HopError, Reply
 from mailfilter.frontends.connections import LimitError
-from mailfilter.frontends.nexthop import Hop
-from mailfilter.frontends.paths import MailPath
-from mailfilter.frontends.replies import HopError, Reply
 from mailfilter.frontends.services import Services
 from mailfilter.frontends.smtp import mx
 from mailfilter.frontends.smtp.client import address_of

@@ -1,0 +1,1 @@
+"""What changes a vote for one recipient: evidence, reputation and people's own labels."""

@@ -1,0 +1,122 @@
+"""The daemon's learner process: it reads the folders and the spool, has models trained, and installs them."""
+
+import logging
+import os
+import signal
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+
+from mailfilter import disk
+from mailfilter.api.errors import MailfilterError, cause
+from mailfilter.config import Config
+from mailfilter.daemon import announcement
+from mailfilter.labels import label_queue, label_socket
+from mailfilter.labels.intake import Intake
+from mailfilter.labels.reading import FolderReader
+from mailfilter.metrics.learning import LAST_PASS, SPOOLED, STORE_UP
+from mailfilter.registry import Registry
+from mailfilter.scoring.published import model_file
+from mailfilter.store import bounds
+from mailfilter.store.errors import StoreError
+from mailfilter.store.models import Site
+from mailfilter.store.node import Node
+from mailfilter.training import gauges
+from mailfilter.training.overview import overview
+from mailfilter.training.trainer import Trainer
+
+_TICK = 0.05
+_POLL_SECONDS = 0.5
+_RETRY_SECONDS = 1.0
+_TIDY_SECONDS = 60.0
+
+log = logging.getLogger(__name__)
+
+
+def run(config: Config, registry: Registry, heartbeat: Callable[[], None]) -> None:
+    """Learn until SIGTERM ends the process. Trouble with the store or the disk is logged and outlasted."""
+    heartbeat()
+    # Any step can be dropped and done again, and unwinding could wait for ever on a stalled database.
+    signal.signal(signal.SIGTERM, lambda number, frame: os._exit(0))
+    with ExitStack() as stack:
+        node = Node(config, registry)
+        stack.enter_context(announcement.announced(config))
+        if config.learning.socket:
+            try:
+                stack.enter_context(label_socket.listening(config, config.learning.socket))
+            except MailfilterError as error:
+                log.error("%s", error)
+        learner = stack.enter_context(closing(Learner(node, heartbeat)))
+        trouble = None
+        while True:
+            heartbeat()
+            try:
+                learner.step()
+            except (StoreError, OSError) as error:
+                if trouble != (trouble := cause(error)):
+                    log.error("learning is paused: %s", trouble)
+            else:
+                if trouble:
+                    log.info("learning has resumed")
+                trouble = None
+                LAST_PASS.labels().set(time.time())
+            STORE_UP.labels().set(trouble is None)
+            time.sleep(_RETRY_SECONDS if trouble else _TICK)
+
+
+class Learner:
+    def __init__(self, node: Node, heartbeat: Callable[[], None]) -> None:
+        self._node, self._heartbeat = node, heartbeat
+        enabled = node.config.learning.enabled
+        self._reader = FolderReader(node, self._while_reading) if enabled else None
+        self._trainer = Trainer(node) if enabled else None
+        self._shown: Site | None = None
+        self._next_poll = self._next_tidy = 0.0
+
+    def step(self) -> None:
+        if self._trainer:
+            self._trainer.mind()
+        self._drain_queue()
+        read = self._reader is not None and self._reader.step()
+        if read or time.monotonic() >= self._next_poll:
+            site = self._follow_store(changed=read)
+            if self._trainer:
+                self._trainer.consider(site)
+        if time.monotonic() >= self._next_tidy:
+            self._tidy()
+
+    def close(self) -> None:
+        for part in (self._trainer, self._reader):
+            if part:
+                part.close()
+
+    def _while_reading(self, stage: str, done: int, total: int | None) -> None:
+        """A large drop takes a while, and must not hold up submissions or what other nodes publish."""
+        self._heartbeat()
+        if time.monotonic() >= self._next_poll + _POLL_SECONDS:
+            self._drain_queue()
+            self._follow_store(changed=False)
+
+    def _drain_queue(self) -> None:
+        spooled = len(label_queue.waiting(self._node.config))
+        SPOOLED.labels().set(spooled)
+        if spooled:
+            for _ in Intake(self._node).drain_queue():
+                self._heartbeat()
+
+    def _follow_store(self, *, changed: bool) -> Site:
+        site = self._node.installer.update()
+        if changed or site != self._shown:
+            gauges.show(overview(self._node.config, self._node.database))
+            self._shown = site
+            self._node.live()  # lets go of the old model's file
+        self._next_poll = time.monotonic() + _POLL_SECONDS
+        return site
+
+    def _tidy(self) -> None:
+        config = self._node.config
+        disk.remove_drafts(model_file(config.state).parent)
+        disk.remove_drafts(label_queue.queue_folder(config))
+        if self._trainer:
+            bounds.enforce(self._node.database, config)
+        self._next_tidy = time.monotonic() + _TIDY_SECONDS

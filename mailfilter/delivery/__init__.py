@@ -1,0 +1,1 @@
+"""Where mail goes after us: next hops, Maildirs and the quarantine."""

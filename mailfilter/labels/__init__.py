@@ -1,0 +1,1 @@
+"""From folders, users' Maildirs and the socket into the store."""

@@ -1,0 +1,180 @@
+"""One pass over one folder: learn the files that are new or changed, and notice those that are gone."""
+
+import logging
+import os
+import time
+from collections.abc import Collection, Container, Iterable
+from contextlib import suppress
+from functools import partial
+
+from sqlalchemy import Connection
+
+from mailfilter.api.progress import Progress
+from mailfilter.labels import users
+from mailfilter.labels.folders import Folder, printable_path
+from mailfilter.labels.intake import Intake, our_verdict
+from mailfilter.labels.lessons import last_identity, teachable
+from mailfilter.mail.message import Message
+from mailfilter.mailboxes import Reason, Skipped
+from mailfilter.mailboxes.formats import read_file
+from mailfilter.mailboxes.tree import pick
+from mailfilter.store import ledger
+from mailfilter.store.database import batches
+from mailfilter.store.files import FolderIndex, Seen, key
+from mailfilter.store.node import Node
+
+UNREAD = (-1, 0)
+"""The size and time noted for a file that was not read. No file has them, so it is tried again."""
+
+log = logging.getLogger(__name__)
+
+
+class FolderPass:
+    def __init__(self, node: Node, folder: Folder, progress: Progress) -> None:
+        self._node, self._folder = node, folder
+        self._progress = partial(progress, f"Reading {os.path.basename(folder.path)}")
+        self._index = FolderIndex(node.key, folder.name)
+        self._intake = Intake(node)
+        self._seen: list[Seen] = []
+        self._unfinished: list[str] = []
+        self._gone: Iterable[int] = ()
+        self._present: set[str] = set()
+
+    def whole(self, busy: Container[str] = (), arrived: float = 0) -> None:
+        """List the folder. `busy` files are still being written; nothing new came before `arrived`."""
+        started = time.time()
+        self._progress(0, None)
+        with self._node.database.read() as db:
+            known, listed = self._index.stamps(db, None), self._index.listed_at(db)
+        plain = self._folder.kind in ("plain", "reports")
+        listing = self._folder.listing() if plain else users.listing(self._node.config, self._folder)
+        self._compare(listing, known, busy, max(arrived, listed or 0), first=listed is None)
+        with self._node.database.write() as db:
+            self._index.mark_listed(db, started)
+
+    def only(self, paths: Collection[str]) -> None:
+        """Look at paths where something has just happened."""
+        with self._node.database.read() as db:
+            known = self._index.stamps(db, [key(path) for path in paths])
+        self._compare(self._folder.sift(pick(self._folder.path, sorted(paths))), known, (), 0, first=False)
+
+    def _compare(
+        self,
+        listing: Iterable[str | Skipped],
+        known: dict[int, int],
+        busy: Container[str],
+        since: float,
+        first: bool,
+    ) -> None:
+        fresh: list[tuple[str, bool]] = []
+        blind = False
+        for number, entry in enumerate(listing):
+            if number % 1000 == 999:
+                self._progress(number, None)
+            path = entry if isinstance(entry, str) else entry.path
+            before, now = known.pop(key(path), None), _stamp(entry)
+            if isinstance(now, Skipped):
+                blind |= now.reason is Reason.UNREADABLE and (
+                    path == self._folder.path or os.path.isdir(path)
+                )
+                if before != hash(UNREAD):
+                    self._seen.append(self._skip(now, Seen(key(path), *UNREAD, 0)))
+            elif now != before and path not in busy:
+                fresh.append((path, before is not None))
+        gone = {} if blind else known  # what cannot be listed may well be there
+        renamed = set(gone.values())
+        for done, (path, was_known) in enumerate(fresh):
+            self._progress(done, len(fresh))
+            with suppress(FileNotFoundError):
+                status = os.stat(path)
+                # On a first listing, any label that this folder gave came from an earlier copy of it.
+                repeat = first or hash((status.st_size, status.st_mtime_ns)) in renamed
+                self._read(path, status, since, repeat, self._before(key(path)) if was_known else None)
+        self._leave(gone)
+        if self._seen or gone:
+            self._flush()
+
+    def _read(
+        self, path: str, status: os.stat_result, since: float, repeat: bool, before: Seen | None
+    ) -> None:
+        at = min(max(status.st_ctime, since), time.time())
+        seen = Seen(key(path), status.st_size, status.st_mtime_ns, status.st_ctime)
+        repeat = repeat or bool(before and before.identity)
+        reports = self._folder.kind == "reports"
+        grown = before and 0 < before.size < seen.size
+        cut_short = last_identity(path, before.size, reports=reports) if before and grown else None
+        for number, item in enumerate(teachable(read_file(path), reports=reports)):
+            if number:
+                self._progress(number, None)
+            if isinstance(item, Skipped):
+                if not os.path.lexists(path):  # it was moved on meanwhile
+                    return
+                seen = self._skip(item, seen, quietly=before is not None and before.skipped == item.reason)
+                continue
+            seen = seen._replace(identity=item.identity)
+            self._present.add(item.identity)
+            cut_short = None if cut_short == item.identity else cut_short
+            self._teach(item, at, status.st_mtime, repeat)
+            if self._intake.full:
+                self._flush()
+        if seen.skipped == Reason.UNREADABLE:
+            seen = seen._replace(size=UNREAD[0], modified=UNREAD[1])
+        self._unfinished += [cut_short] if cut_short else []
+        self._seen.append(seen)
+
+    def _teach(self, message: Message, at: float, delivered: float, repeat: bool) -> None:
+        folder = self._folder
+        if folder.kind in ("sent", "inbox"):
+            if our_verdict(message) != "spam":
+                self._intake.add_presumed_ham(message, folder.source, min(at, delivered))
+        elif folder.kind != "junk" or our_verdict(message) != "spam" or self._was_rescued(message):
+            self._intake.add(message, folder.label, folder.source, at, repeat=repeat)
+
+    def _was_rescued(self, message: Message) -> bool:
+        """Our own verdict files mail in Junk, but only a person puts it back there."""
+        with self._node.database.read() as db:
+            return ledger.said(db, message.identity, self._folder.source) == "ham"
+
+    def _leave(self, gone: Collection[int]) -> None:
+        if self._folder.kind == "junk" and gone:
+            with self._node.database.read() as db:
+                departed = [seen for names in batches(gone) for seen in self._index.get(db, names)]
+            departed = [seen for seen in departed if seen.identity not in self._present]
+            for message in users.rescued(self._folder, departed):
+                self._intake.add(message, "ham", self._folder.source, time.time())
+                if self._intake.full:
+                    self._flush()
+        self._gone = gone
+
+    def _before(self, name: int) -> Seen | None:
+        with self._node.database.read() as db:
+            return next(iter(self._index.get(db, [name])), None)
+
+    def _skip(self, skipped: Skipped, seen: Seen, quietly: bool = False) -> Seen:
+        if not quietly:
+            level = logging.INFO if skipped.reason in (Reason.INDEX, Reason.TEMPORARY) else logging.WARNING
+            log.log(level, "skipped %s", skipped, extra={"reason": skipped.reason})
+        return seen._replace(skipped=skipped.reason.value, path=printable_path(skipped.path))
+
+    def _flush(self) -> None:
+        def note_files(db: Connection) -> None:
+            for identity in self._unfinished:
+                ledger.retract(db, identity, self._folder.source)
+            self._index.remove(db, self._gone)
+            self._index.put(db, self._seen)
+
+        self._intake.flush(note_files)
+        self._seen, self._unfinished = [], []
+
+
+def _stamp(entry: str | Skipped) -> int | Skipped | None:
+    """A hash of the file's size and time, as the index gives it. None if the file has gone."""
+    if isinstance(entry, Skipped):
+        return entry
+    try:
+        status = os.stat(entry)
+    except FileNotFoundError:
+        return None
+    except OSError:
+        return Skipped(entry, Reason.UNREADABLE)
+    return hash((status.st_size, status.st_mtime_ns))

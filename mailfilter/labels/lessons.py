@@ -1,0 +1,41 @@
+"""Which messages a file teaches."""
+
+import io
+from collections import deque
+from collections.abc import Iterable, Iterator
+
+from mailfilter.mail.message import Message
+from mailfilter.mailboxes import Mail, Reason, Skipped
+from mailfilter.mailboxes.formats import MAX_BYTES, read_stream
+
+_CIPHERTEXT = ("multipart/encrypted", "enveloped-data")
+
+
+def teachable(items: Iterable[Mail | Skipped], *, reports: bool = False) -> Iterator[Message | Skipped]:
+    """The messages, or with `reports` the messages attached to them."""
+    for item in items:
+        if isinstance(item, Skipped):
+            yield item
+            continue
+        whole = Message(item.raw)
+        messages = whole.attached_messages if reports else [whole]
+        if not messages:
+            yield Skipped(item.path, Reason.NO_ATTACHMENT)
+        for message in messages:
+            kind = message.header("content-type").lower()
+            yield (
+                Skipped(item.path, Reason.ENCRYPTED) if any(mark in kind for mark in _CIPHERTEXT) else message
+            )
+
+
+def last_identity(path: str, size: int, *, reports: bool) -> str | None:
+    """The last message in a file's first `size` bytes: what it taught if it was read before it had grown."""
+    if size > MAX_BYTES:
+        return None
+    try:
+        with open(path, "rb") as file:
+            last = deque(read_stream(path, io.BytesIO(file.read(size))), maxlen=1)
+    except OSError:
+        return None
+    identities = [each.identity for each in teachable(last, reports=reports) if isinstance(each, Message)]
+    return identities[-1] if identities else None

@@ -1,0 +1,136 @@
+"""A message, as extractors see it."""
+
+import re
+from functools import cached_property
+from hashlib import blake2b
+
+from mailfilter.mail import content, mime
+from mailfilter.mail.budget import Buffer, within_budget
+from mailfilter.mail.content import Attachment
+from mailfilter.mail.lookalikes import undisguise
+from mailfilter.mail.markup import Link
+
+TEXT_CHARACTERS = 32_000
+HEADER_CHARACTERS = 2000
+
+SENDER_HEADERS = frozenset(
+    """
+    from sender reply-to to cc subject date message-id in-reply-to references organization thread-topic
+    mime-version content-type content-transfer-encoding content-disposition content-language
+    user-agent x-mailer x-mimeole x-priority x-msmail-priority importance x-accept-language
+    precedence auto-submitted errors-to list-id list-post list-unsubscribe list-unsubscribe-post mailing-list
+    """.split()  # noqa: SIM905
+)
+"""Fields that the sender writes, and that delivery leaves alone."""
+
+_WORD = r"(?:spam|junk|bulk|suspect|suspicious|unsure|phish)"
+FILTER_TAG = re.compile(
+    rf"(?:(?:[\[{{(]|\*+)[^\[\]{{}}*]{{0,20}}{_WORD}[^\[\]{{}}*]{{0,20}}(?:[\]}})]|\*+)\s*|spam:\s*)+", re.I
+)
+"""What filters put before a subject, such as `[SPAM]` or `***Junk 7.1***`."""
+
+_ADDRESS = re.compile(r"<([^<>\s]*)>[^<>]*\Z")
+_BARE_ADDRESS = re.compile(r"(?<![^\s<>(),;:\"])[^\s<>(),;:\"@]+@[^\s<>(),;:\"]+")
+_URL = re.compile(r"(?:https?://|HTTPS?://|www\.|WWW\.)[^\s<>\"']+")
+
+
+class Message:
+    """One message. It is parsed on first use, within the scan budget; nothing here raises on bad mail."""
+
+    def __init__(self, raw: Buffer) -> None:
+        self.raw = raw
+        """The bytes as received: a read-only buffer, which a part must not keep."""
+
+    @cached_property
+    def scanned(self) -> bytes:
+        """The bytes that the scan budget reads. A message made of them has the same features."""
+        return within_budget(self.raw)
+
+    @cached_property
+    def _content(self) -> content.Content:
+        return content.read(self.scanned)
+
+    @cached_property
+    def headers(self) -> dict[str, list[str]]:
+        """Every field's decoded values, by lower-case name. Delivery and other filters add to these."""
+        fields: dict[str, list[str]] = {}
+        for name, values in self._content.headers.items():
+            fields.setdefault(name.lower().strip(), []).extend(values)
+        return fields
+
+    def header(self, name: str) -> str:
+        """A field's first value, or an empty string."""
+        return self.headers.get(name.lower(), [""])[0]
+
+    @cached_property
+    def sender_headers(self) -> dict[str, list[str]]:
+        """The `headers` that are safe to learn from: the same on the wire as in a mailbox."""
+        fields: dict[str, list[str]] = {}
+        for name, values in self._content.headers.items():
+            if (name := name.lower().strip()) in SENDER_HEADERS:
+                fields[name] = fields[name] + values if name in fields else values
+        if "subject" in fields:
+            subject = fields["subject"][0][:HEADER_CHARACTERS].strip()
+            tag = FILTER_TAG.match(subject)
+            fields["subject"] = [undisguise(subject[tag.end() :] if tag else subject)]
+            if not fields["subject"][0]:  # a filter may have added the field just for its tag
+                del fields["subject"]
+        return fields
+
+    @property
+    def subject(self) -> str:
+        """The subject, without any filter's tag."""
+        return self.sender_headers.get("subject", [""])[0]
+
+    @cached_property
+    def sender(self) -> str:
+        """The address in `From`, in lower case, or an empty string. Anybody can forge it."""
+        value = self.sender_headers.get("from", [""])[0][-HEADER_CHARACTERS:]
+        if bracketed := _ADDRESS.search(value):
+            return bracketed[1].lower()
+        return bare[0].lower() if (bare := _BARE_ADDRESS.search(value)) else ""
+
+    @cached_property
+    def text(self) -> str:
+        """What a reader sees: HTML is rendered, and disguised letters are made plain."""
+        text = "\n".join(self._content.texts)
+        if len(text) > TEXT_CHARACTERS:  # blank space must not use up the budget
+            text = "\n".join(filter(None, (" ".join(line.split()) for line in text.split("\n"))))
+        return undisguise(text[:TEXT_CHARACTERS].strip())[:TEXT_CHARACTERS]
+
+    @property
+    def html(self) -> str:
+        """The source of the HTML that is shown, or an empty string."""
+        return "\n".join([page.source for page in self._content.pages])
+
+    @property
+    def hidden_text(self) -> str:
+        """Text in the HTML that a reader cannot see."""
+        return " ".join([page.hidden_text for page in self._content.pages]).strip()
+
+    @cached_property
+    def links(self) -> list[Link]:
+        """The HTML's links, then the URLs written in the text."""
+        links = [link for page in self._content.pages for link in page.links()]
+        return links + [Link(url.rstrip(".,;:!?)]")) for url in _URL.findall(self.text)]
+
+    @property
+    def attachments(self) -> list[Attachment]:
+        """The parts that are not shown as text. They are described, never decoded."""
+        return self._content.attachments
+
+    @cached_property
+    def attached_messages(self) -> list["Message"]:
+        """Messages forwarded as attachments. This reads the whole message, past the scan budget."""
+        return [Message(raw) for raw in mime.attached_messages(bytes(self.raw))]
+
+    @cached_property
+    def identity(self) -> str:
+        """A digest that is the same for every copy of this message, wherever it was delivered."""
+        fields = self.sender_headers
+        named = [fields.get(name, [""])[0] for name in ("from", "to", "subject", "date", "message-id")]
+        files = [f"{each.mimetype} {each.filename}" for each in self.attachments]
+        targets = [link.url for page in self._content.pages for link in page.links()]
+        # An mbox quotes lines that start with "From ".
+        words = " ".join([*named, self.text.replace(">", ""), *files, *targets]).split()
+        return blake2b(" ".join(words).encode(), digest_size=16).hexdigest()

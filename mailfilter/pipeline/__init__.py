@@ -1,0 +1,1 @@
+"""The stages that every message goes through, whichever way it came."""

@@ -1,0 +1,1 @@
+"""Forking, watching and replacing child processes, and the messages that killed one."""

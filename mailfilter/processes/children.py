@@ -1,0 +1,104 @@
+"""Forking a child process, and seeing to it that nothing of it is left behind."""
+
+import gc
+import logging
+import os
+import signal
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from mailfilter.api.errors import MailfilterError, cause
+from mailfilter.metrics.instruments import count_on
+from mailfilter.metrics.sheet import Sheet
+from mailfilter.processes.orphan import die_with_parent
+from mailfilter.processes.vitals import BEAT, FAILURE, Vitals
+
+log = logging.getLogger(__name__)
+
+SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGCHLD}
+
+
+class Child:
+    """Runs `body` in a fork that leads its own process group, and that dies with its parent.
+
+    SIGTERM asks it to finish. Until `body` sets a handler, that ends it at once.
+    """
+
+    def __init__(self, body: Callable[[Vitals], None], sheet: Sheet | None = None) -> None:
+        self.vitals = Vitals()
+        self.started = time.monotonic()
+        self.stopping = False
+        self.exit_code: int | None = None
+        self._killed_for = ""
+        parent = os.getpid()
+        gc.freeze()  # a collection would otherwise copy every page that the two of us share
+        signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS)  # until the child has shed our handlers
+        try:
+            self.pid = os.fork()
+            if self.pid == 0:
+                os._exit(self._live(body, sheet, parent))
+        finally:
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, SIGNALS)
+
+    def _live(self, body: Callable[[Vitals], None], sheet: Sheet | None, parent: int) -> int:
+        try:
+            _detach(parent)
+            if sheet:
+                count_on(sheet)
+            body(self.vitals)
+        except BaseException as error:
+            self.vitals.note(FAILURE, cause(error))
+            if not isinstance(error, MailfilterError | OSError):
+                log.exception("unexpected error")
+            return getattr(error, "exit_code", 1)
+        return 0
+
+    @property
+    def ready(self) -> bool:
+        return self.vitals.numbers[BEAT] > 0
+
+    @property
+    def silence(self) -> float:
+        """Seconds since the last heartbeat."""
+        since = self.vitals.numbers[BEAT] or self.started
+        return time.monotonic() - since
+
+    def stop(self) -> None:
+        if not self.stopping:
+            self.stopping = True
+            os.kill(self.pid, signal.SIGTERM)
+
+    def kill(self, reason: str) -> None:
+        self._killed_for = reason
+        os.kill(self.pid, signal.SIGKILL)
+
+    @property
+    def killed(self) -> bool:
+        return bool(self._killed_for)
+
+    def ended(self) -> bool:
+        """Reap the child if it has ended, and kill whatever it had started. Send it no signal afterwards."""
+        if self.exit_code is None:
+            pid, status = os.waitpid(self.pid, os.WNOHANG)
+            if pid:
+                self.exit_code = os.waitstatus_to_exitcode(status)
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(self.pid, signal.SIGKILL)
+        return self.exit_code is not None
+
+    @property
+    def cause(self) -> str:
+        """Why it ended."""
+        code = self.exit_code or 0
+        how = f"killed by signal {-code}" if code < 0 else f"exited with status {code}"
+        return self._killed_for or self.vitals.text(FAILURE) or how
+
+
+def _detach(parent: int) -> None:
+    os.setpgid(0, 0)
+    die_with_parent(parent)
+    signal.set_wakeup_fd(-1)
+    for number in SIGNALS:  # a hang-up or an interrupt is for the supervisor to act on
+        signal.signal(number, signal.SIG_IGN if number in (signal.SIGHUP, signal.SIGINT) else signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, SIGNALS)

@@ -1,0 +1,109 @@
+"""Keeping a number of like children running."""
+
+import logging
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from mailfilter.api.errors import cause
+from mailfilter.metrics.daemon import RESTARTS
+from mailfilter.metrics.exposition import Sheets
+from mailfilter.metrics.sheet import Sheet
+from mailfilter.processes.blame import Blame
+from mailfilter.processes.children import Child
+from mailfilter.processes.vitals import PART_STARTED, Vitals
+
+log = logging.getLogger(__name__)
+
+FIRST_PAUSE, LONGEST_PAUSE = 0.25, 30.0
+SETTLED_SECONDS = 10.0
+
+
+@dataclass
+class ProcessPool:
+    """Replaces children that die or get stuck, and notes which part they were in."""
+
+    role: str
+    size: int
+    body: Callable[[Vitals], None]
+    sheets: Sheets
+    stuck_seconds: float
+    part_seconds: float = math.inf
+    blame: Blame | None = None
+    children: dict[Child, Sheet] = field(default_factory=dict)
+    failed_start: Child | None = None
+    """The last child that ended before it was ready."""
+    _deadline: float | None = None
+    _pause: float = 0.0
+    _paused_until: float = 0.0
+
+    @property
+    def serving(self) -> list[Child]:
+        return [child for child in self.children if child.ready and not child.stopping]
+
+    def tend(self) -> None:
+        for child in list(self.children):
+            if child.ended():
+                self._bury(child)
+            elif not child.killed and (fault := self._fault(child)):
+                self._accuse(child)  # first, for a sender that retries at once
+                child.kill(fault)
+        while (
+            self._deadline is None
+            and len(self.children) < self.size
+            and time.monotonic() >= self._paused_until
+        ):
+            self._start()
+
+    def stop(self, seconds: float = math.inf) -> None:
+        """Ask the children to finish, and kill those that have not within `seconds`."""
+        self._deadline = min(time.monotonic() + seconds, self._deadline or math.inf)
+        for child in self.children:
+            child.stop()
+
+    def _start(self) -> None:
+        sheet = self.sheets.open()
+        try:
+            self.children[Child(self.body, sheet)] = sheet
+        except OSError as error:
+            self.sheets.retire(sheet)
+            log.error(f"cannot start a {self.role}", extra={"cause": cause(error)})
+            self._back_off()
+
+    def _fault(self, child: Child) -> str | None:
+        part_started = child.vitals.numbers[PART_STARTED]
+        if part_started and time.monotonic() - part_started > self.part_seconds:
+            return "a part could not be interrupted"
+        if child.silence > self.stuck_seconds:
+            return f"no sign of life for {self.stuck_seconds:g} s"
+        if self._deadline is not None and time.monotonic() > self._deadline:
+            return "still busy when the time to drain ran out"
+        return None
+
+    def _accuse(self, child: Child) -> str | None:
+        part = child.vitals.running_part
+        if part and self.blame:
+            self.blame.add(child.vitals.message_head, part)
+        return part
+
+    def _bury(self, child: Child) -> None:
+        self.sheets.retire(self.children.pop(child))
+        if child.stopping and (child.exit_code == 0 or not child.ready):
+            return
+        part = self._accuse(child)
+        log.error(f"{self.role} lost", extra={"pid": child.pid, "cause": child.cause, "part": part})
+        if child.stopping:
+            return
+        RESTARTS.labels(self.role, "stuck" if child.killed else "died").inc()
+        if not child.ready:
+            self.failed_start = child
+        # Mail waits for a worker, so only one that cannot even start is made to wait its turn.
+        if child.ready and (self.role == "worker" or time.monotonic() - child.started > SETTLED_SECONDS):
+            self._pause = 0.0
+        else:
+            self._back_off()
+
+    def _back_off(self) -> None:
+        self._pause = min(max(2 * self._pause, FIRST_PAUSE), LONGEST_PAUSE)
+        self._paused_until = time.monotonic() + self._pause

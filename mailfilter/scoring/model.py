@@ -1,0 +1,105 @@
+"""The fitted ensemble, and scoring a message with it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import isnan, nan, sqrt
+
+from mailfilter.api.errors import cause
+from mailfilter.api.roles import Combiner, Extractor
+from mailfilter.config.ensemble import EnsembleConfig
+from mailfilter.mail.message import Message
+from mailfilter.registry import split
+from mailfilter.scoring.calls import PART_ERRORS, Call, direct
+from mailfilter.scoring.extraction import Found, extract
+from mailfilter.scoring.member import Member, MessageMember, checked_probability
+from mailfilter.scoring.result import Result
+from mailfilter.scoring.tables import Table, on_array_path
+
+
+def has_majority(votes: Sequence[float | None]) -> bool:
+    """Whether most of the members that did not abstain (None) did not fail (NaN)."""
+    return sum([-1 if isnan(vote) else 1 for vote in votes if vote is not None]) > 0
+
+
+@dataclass(frozen=True)
+class Model:
+    version: str
+    """Unique, and sorts by time."""
+    trained_at: float
+    digest: str
+    """The registry's digest of `config` when this was trained."""
+    config: EnsembleConfig
+    examples: dict[str, int]
+    validation: dict[str, float]
+    threshold: float
+    reject_floor: float | None
+    extractors: dict[str, Extractor]
+    """By label. Each runs once per message, however many members use it."""
+    members: dict[str, Member | MessageMember]
+    combiner: Combiner
+    tables: list[Table]
+
+    def score(self, message: Message, call: Call = direct) -> Result:
+        """Take the vote. A part that fails costs its contribution, and is named in the result."""
+        failures: dict[str, str] = {}
+        found = self.extract(message, call, failures)
+        sums = {name: [0.0, 0.0] for name in self._linear}
+        for table in self.tables:
+            if table.extractor in found:
+                table.add(found[table.extractor], sums)
+        votes: dict[str, float | None] = {}
+        failed = []
+        for name, member in self.members.items():
+            try:
+                if failures and member.extractors and found.keys().isdisjoint(member.extractors):
+                    raise LookupError("all its extractors failed")
+                if isinstance(member, MessageMember):
+                    working = {label: self.extractors[label] for label in found}
+                    votes[name] = call(f"member:{name}", member.vote, message, working)
+                elif name in sums:
+                    product, square = sums[name]
+                    length = sqrt(square) if square and member.columns.normalise == "l2" else 1
+                    votes[name] = member.probability(product / length + member.classifier.intercept)
+                else:
+                    votes[name] = call(f"member:{name}", member.vote, found)
+            except PART_ERRORS as error:
+                failures[f"member:{name}"] = cause(error)
+                votes[name] = None
+                failed.append(name)
+        ballots = [nan if name in failed else vote for name, vote in votes.items()]
+        score, reason = None, "no-majority"
+        if has_majority(ballots):
+            try:
+                score, reason = checked_probability(call(self._combiner_part, self.combiner, ballots)), "vote"
+            except PART_ERRORS as error:
+                failures[self._combiner_part], reason = cause(error), "error"
+        # Failed parts leave a message looking unlike the examples, so the vote is not fit to reject on.
+        reject_floor = None if failures else self.reject_floor
+        return Result(
+            score, votes, self.version, self.threshold, reject_floor, failures, tuple(failed), None, reason
+        )
+
+    def extract(self, message: Message, call: Call, failures: dict[str, str]) -> dict[str, Found]:
+        """Run every extractor, and note in `failures` those that fail."""
+        found = {}
+        for label, part, extractor in self._extractions:
+            try:
+                found[label] = call(part, extract, extractor, message)
+            except PART_ERRORS as error:
+                failures[part] = cause(error)
+        return found
+
+    @cached_property
+    def _extractions(self) -> list[tuple[str, str, Extractor]]:
+        return [
+            (label, f"extractor:{label.partition('(')[0]}", each) for label, each in self.extractors.items()
+        ]
+
+    @cached_property
+    def _linear(self) -> list[str]:
+        return [name for name, member in self.members.items() if on_array_path(member)]
+
+    @cached_property
+    def _combiner_part(self) -> str:
+        return f"combiner:{split(self.config.combiner)[0]}"

@@ -1,0 +1,71 @@
+"""Copying the store's live model and corrections into the files that this node scans with."""
+
+import logging
+import tempfile
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from mailfilter import disk
+from mailfilter.api.errors import ModelError
+from mailfilter.registry import Registry
+from mailfilter.scoring import storage
+from mailfilter.scoring.published import corrections_file, model_file
+from mailfilter.store import corrections, models
+from mailfilter.store.database import Database
+from mailfilter.store.installed import Installed, stamp
+
+log = logging.getLogger(__name__)
+
+
+class Installer:
+    def __init__(self, state: Path, database: Database, registry: Registry) -> None:
+        self._state, self._database, self._registry = state, database, registry
+        self._folder = disk.make_folder(model_file(state).parent)
+        self._refused: str | None = None
+
+    def update(self) -> models.Site:
+        """Bring the files up to date, if they are not. Returns the state of the store that they follow."""
+        with disk.lock(self._folder / "lock", wait=True), self._database.read() as db:
+            site = models.read_site(db)
+            before = installed = Installed.read(self._state)
+            if site.corrections != installed.corrections:
+                with disk.replacing(corrections_file(self._state)) as file:
+                    file.write(corrections.in_force(db).dumps())
+                installed = replace(
+                    installed,
+                    corrections=site.corrections,
+                    corrections_stamp=stamp(corrections_file(self._state)),
+                )
+            if site.model == installed.model:
+                installed = replace(installed, refusal=None)
+            elif site.model and site.model != self._refused:
+                installed = self._install(site, models.data(db, site.model), installed)
+            if installed != before:
+                installed.write(self._state)
+            return site
+
+    def try_out(self, data: bytes) -> None:
+        """Raise unless the model can be written and loaded here, so that no bad one reaches the store."""
+        with tempfile.NamedTemporaryFile(dir=self._folder, prefix=".", suffix=".part") as file:
+            file.write(data)
+            file.flush()
+            storage.load(Path(file.name), self._registry)
+
+    def _install(self, site: models.Site, data: bytes, installed: Installed) -> Installed:
+        path, version = model_file(self._state), site.model
+        # Any model that loads is better than none, and than one that was rolled back.
+        choosy = installed.model and not site.rolled_back
+        try:
+            with disk.replacing(path) as file:
+                file.write(data)
+                file.flush()
+                model = storage.load(Path(file.name), self._registry)
+                if choosy and model.digest != self._registry.digest(model.config):
+                    raise ModelError("it was trained with other plugins or versions than this node has")
+        except ModelError as error:
+            self._refused = version
+            refusal = f"model {version} is refused: {str(error).replace(f' {file.name}', '')}"
+            log.error("%s; keeping %s", refusal, installed.model or "none")
+            return replace(installed, refusal=refusal)
+        return replace(installed, model=version, model_stamp=stamp(path), refusal=None)

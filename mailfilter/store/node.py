@@ -1,0 +1,32 @@
+"""What all learning work on one host starts from."""
+
+from functools import cached_property
+
+from mailfilter.adjust.snapshots import Snapshots
+from mailfilter.config import Config
+from mailfilter.processes.harmful import Harmful
+from mailfilter.registry import Registry
+from mailfilter.scoring.calls import Deadline
+from mailfilter.store import files
+from mailfilter.store.database import Database
+from mailfilter.store.installer import Installer
+
+
+class Node:
+    def __init__(self, config: Config, registry: Registry) -> None:
+        self.config = config
+        self.registry = registry
+        self.key = files.node_key(config.state)
+        self.database = Database(config)
+        self.installer = Installer(config.state, self.database, registry)
+        self.harmful = Harmful(config.state)
+        self.deadline = Deadline(config.plugins.timeout)
+
+    def live(self) -> Snapshots:
+        """The model and corrections as the workers have them."""
+        self._live.refresh()
+        return self._live
+
+    @cached_property
+    def _live(self) -> Snapshots:
+        return Snapshots(self.config, self.registry)

@@ -1,0 +1,96 @@
+"""The learner's parts, stepped by hand while things go wrong."""
+
+import resource
+import signal
+import subprocess
+import sys
+from contextlib import closing
+
+import psutil
+import pytest
+from watchdog.events import EventsLostEvent
+
+from mailfilter.api.progress import silent
+from mailfilter.cli.storing import open_node
+from mailfilter.labels import label_queue
+from mailfilter.labels.reading import FolderReader
+from mailfilter.labels.watcher import Watcher
+from mailfilter.training.trainer import Trainer
+from tests.support.hops import wait_for
+from tests.support.mail import ham, spam
+from tests.support.site import ONE_MEMBER
+
+
+def train_command(site):
+    return [sys.executable, "-m", "mailfilter", "train", "--config", site.folder / "site.toml"]
+
+
+def test_a_stuck_trainer_is_killed_and_reported(site):
+    site.drop("ham", *map(ham, range(10)))
+    site.drop("spam", *map(spam, range(10)))
+    site.scan()
+    (site.folder / "asleep.py").write_text(
+        "import time\nfrom mailfilter import hookimpl\n"
+        "class Asleep:\n    def fit(self, matrix, labels): time.sleep(600)\n"
+        "@hookimpl\ndef mailfilter_classifiers(): return {'asleep': Asleep}\n"
+    )
+    site.configure(
+        '[learning]\nquiet_seconds = 0.001\nstall_seconds = 0.2\n[plugins]\nfolder = "."',
+        ensemble=ONE_MEMBER.replace("multinomial-nb", "asleep"),
+    )
+    node, others = open_node(site.config), set(psutil.Process().children())
+    with closing(Trainer(node)) as trainer:
+        (child,) = wait_for(
+            lambda: trainer.consider(node.installer.update()) or set(psutil.Process().children()) - others
+        )
+        wait_for(lambda: trainer.mind() or not child.is_running())
+    assert site.status()["last_training"] == {"outcome": "failed", "detail": "the trainer was stuck"}
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
+@pytest.mark.parametrize("fault", ["death", "overflow"])
+def test_files_are_found_although_the_watcher_fails(site, monkeypatch, fault):
+    take_note = Watcher.on_any_event
+
+    def fail(watcher, event):
+        if fault == "death":
+            raise RuntimeError("this ends watchdog's thread")
+        take_note(watcher, EventsLostEvent(event.src_path))
+
+    monkeypatch.setattr(Watcher, "on_any_event", fail)
+    site.configure("[learning]\nrescan_seconds = 3600")
+    with closing(FolderReader(open_node(site.config), silent)) as rounds:
+        rounds.step()
+        site.drop("spam", spam(1))
+        wait_for(lambda: rounds.step() and site.label(spam(1)))
+    assert site.label(spam(1)) == "spam"
+
+
+def test_a_damaged_submission_does_not_block_the_others(site):
+    label_queue.submit(site.config, spam(1), "spam", "spamd").write_bytes(b"\xc1")
+    label_queue.submit(site.config, spam(2), "spam", "spamd")
+    status = site.status()
+    assert (status["examples"]["spam"], status["spooled"]) == (1, 0)
+
+
+def test_a_full_disk_gives_one_line_and_leaves_the_store_and_model_working(site):
+    def limit_files():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (150_000, 150_000))
+
+    site.teach(20)
+    site.drop("spam", *map(spam, range(20, 400)))
+    failed = subprocess.run(train_command(site), preexec_fn=limit_files, capture_output=True, text=True)
+    assert (failed.returncode, failed.stderr.count("\n")) == (1, 1), failed.stderr
+    assert site.verdict(ham(999)) == "ham"
+    assert site.rows("train")[0]["examples"] == {"ham": 20, "spam": 400}
+
+
+def test_kill_9_in_the_middle_of_reading_loses_and_repeats_nothing(site):
+    site.teach(20)
+    site.drop("spam", *map(spam, range(20, 1500)))
+    with subprocess.Popen(train_command(site)) as process:
+        wait_for(lambda: site.status()["examples"]["spam"] > 20)
+        process.kill()
+    assert site.verdict(ham(999)) == "ham"
+    assert site.rows("train")[0]["examples"] == {"ham": 20, "spam": 1500}
