@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from fast_mail_parser import ParseError
 
 from mailfilter.mail import markup, mime
+from mailfilter.mail.budget import SEARCH_BYTES, Buffer
+from mailfilter.mail.charsets import as_text
 from mailfilter.mail.markup_budget import MAX_TAGS
 
 _FIELD = re.compile(rb"[ \t]*[!-9;-~]+[ \t]*:")
@@ -18,6 +20,8 @@ class Attachment:
     filename: str
     size: int
     """Encoded bytes, as far as the scan budget reads."""
+    position: int = field(default=0, compare=False, repr=False)
+    """Which of the message's attachments it is."""
 
 
 @dataclass(slots=True)
@@ -26,6 +30,15 @@ class Content:
     texts: list[str] = field(default_factory=list)
     pages: list[markup.Page] = field(default_factory=list)
     attachments: list[Attachment] = field(default_factory=list)
+    files: list[mime.Part] = field(default_factory=list)
+
+
+def attachment_bytes(raw: Buffer, attachment: Attachment) -> bytes | None:
+    if len(raw) > SEARCH_BYTES:
+        return None
+    with suppress(ParseError, IndexError):
+        return read(bytes(raw).replace(b"\r\n", b"\n")).files[attachment.position].content
+    return None
 
 
 def read(data: bytes) -> Content:
@@ -34,7 +47,7 @@ def read(data: bytes) -> Content:
         for repair in (bytes, mime.lenient, mime.flat):
             with suppress(ParseError):
                 return _shown(repair(data))
-    return Content({}, [mime.as_text(data)])
+    return Content({}, [as_text(data)])
 
 
 def _shown(data: bytes) -> Content:
@@ -52,9 +65,12 @@ def _shown(data: bytes) -> Content:
         elif kind.startswith("multipart/"):
             # No delimiter matches the boundary, so the parts cannot be told apart.
             if not content.texts:
-                content.texts.append(mime.as_text(data.partition(b"\n\n")[2]))
+                content.texts.append(as_text(data.partition(b"\n\n")[2]))
         elif not _is_text(part) and (part is not root or "/" in kind):
-            content.attachments.append(Attachment(kind, part.filename, part.encoded_size or 0))
+            content.attachments.append(
+                Attachment(kind, part.filename, part.encoded_size or 0, len(content.files))
+            )
+            content.files.append(part)
         elif kind == "text/html" and tags <= 0:
             content.texts.append(markup.stripped(mime.decode(part)))
         elif kind == "text/html":

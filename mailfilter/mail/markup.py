@@ -97,7 +97,8 @@ def _remove_hidden(tree: LexborHTMLParser, sheet: str) -> list[str]:
     texts = []
     for node in reversed(hidden):  # innermost first, so that nothing is read twice
         texts.append(node.text())
-        node.remove(recursive=False)
+        if node.tag != "html":
+            node.remove(recursive=False)
     return texts[::-1]
 
 

@@ -5,8 +5,11 @@ from functools import cached_property
 from hashlib import blake2b
 
 from mailfilter.mail import content, mime
-from mailfilter.mail.budget import Buffer, within_budget
+from mailfilter.mail.addresses import NamedAddress, named_addresses
+from mailfilter.mail.budget import SECTION_BYTES, Buffer, within_budget
+from mailfilter.mail.charsets import as_text
 from mailfilter.mail.content import Attachment
+from mailfilter.mail.fields import field_pattern, header_end
 from mailfilter.mail.lookalikes import undisguise
 from mailfilter.mail.markup import Link
 
@@ -29,8 +32,6 @@ FILTER_TAG = re.compile(
 )
 """What filters put before a subject, such as `[SPAM]` or `***Junk 7.1***`."""
 
-_ADDRESS = re.compile(r"<([^<>\s]*)>[^<>]*\Z")
-_BARE_ADDRESS = re.compile(r"(?<![^\s<>(),;:\"])[^\s<>(),;:\"@]+@[^\s<>(),;:\"]+")
 _URL = re.compile(r"(?:https?://|HTTPS?://|www\.|WWW\.)[^\s<>\"']+")
 
 
@@ -40,6 +41,10 @@ class Message:
     def __init__(self, raw: Buffer) -> None:
         self.raw = raw
         """The bytes as received: a read-only buffer, which a part must not keep."""
+
+    def parse(self) -> None:
+        """Read the header, the MIME parts and the text now, instead of on first use."""
+        _ = self.sender_headers, self.text
 
     @cached_property
     def scanned(self) -> bytes:
@@ -82,13 +87,26 @@ class Message:
         """The subject, without any filter's tag."""
         return self.sender_headers.get("subject", [""])[0]
 
+    def addresses(self, name: str) -> list[NamedAddress]:
+        """The names and addresses in the first field of this name, such as `reply-to`."""
+        field = field_pattern(re.escape(name)).search(
+            self.scanned, 0, header_end(self.scanned, SECTION_BYTES)
+        )
+        return named_addresses(" ".join(as_text(field["value"]).split())) if field else []
+
     @cached_property
+    def _author(self) -> NamedAddress:
+        return next(iter(self.addresses("from")), NamedAddress(self.header("from")[:HEADER_CHARACTERS], ""))
+
+    @property
     def sender(self) -> str:
         """The address in `From`, in lower case, or an empty string. Anybody can forge it."""
-        value = self.sender_headers.get("from", [""])[0][-HEADER_CHARACTERS:]
-        if bracketed := _ADDRESS.search(value):
-            return bracketed[1].lower()
-        return bare[0].lower() if (bare := _BARE_ADDRESS.search(value)) else ""
+        return self._author.address
+
+    @property
+    def sender_name(self) -> str:
+        """The display name in `From`, with disguised letters made plain, or an empty string."""
+        return undisguise(self._author.name)
 
     @cached_property
     def text(self) -> str:
@@ -118,6 +136,10 @@ class Message:
     def attachments(self) -> list[Attachment]:
         """The parts that are not shown as text. They are described, never decoded."""
         return self._content.attachments
+
+    def attachment_bytes(self, attachment: Attachment) -> bytes | None:
+        """The decoded content of one of `attachments`; None if the message is over 32 MB or unreadable."""
+        return content.attachment_bytes(self.raw, attachment)
 
     @cached_property
     def attached_messages(self) -> list["Message"]:

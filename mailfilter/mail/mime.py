@@ -4,13 +4,13 @@ Readers put up with things that the parser refuses or misreads, and spammers rel
 rewritten into a form that the parser reads in the same way as they do.
 """
 
-import binascii
 import re
 from collections.abc import Iterator
 from hashlib import blake2b
 
-import webencodings
 from fast_mail_parser import ParseError, PyLazyMimePart, parse_email_tree
+
+from mailfilter.mail.charsets import as_text, from_base64
 
 Part = PyLazyMimePart
 
@@ -23,7 +23,6 @@ _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.I)
 _BOUNDARY = re.compile(r'boundary\s*=\s*(?:"([^"]{1,200})"|([^\s;"]{1,200}))', re.I)
 _BASE64_FIELD = re.compile(rb"\ncontent-transfer-encoding[ \t]*:\s{0,80}base64", re.I)
 _MESSAGE_FIELD = re.compile(rb"\ncontent-type[ \t]*:\s{0,80}message/rfc822", re.I)
-_NOT_BASE64 = re.compile(rb"[^A-Za-z0-9+/=]+")
 _DELIMITER_END = rb"(?=(?:--)?[ \t]*(?:\n|\Z))"
 _ENDS_DELIMITER = re.compile(_DELIMITER_END)
 
@@ -69,17 +68,10 @@ def decode(part: Part) -> str:
     """A text part's text. Raises ParseError if its transfer encoding is broken."""
     content = part.content or b""
     if _SLOPPY in part.headers:
-        runs = _NOT_BASE64.sub(b"", content).split(b"=")
-        content = b"".join(binascii.a2b_base64(run[: len(run) - (len(run) % 4 == 1)] + b"==") for run in runs)
+        content = from_base64(content)
     label = _CHARSET.search(_content_type(part))
     text = as_text(content, label[1] if label else "")
     return text.replace("\r\n", "\n") if "\r" in text else text
-
-
-def as_text(content: bytes, charset: str = "") -> str:
-    encoding = (charset and webencodings.lookup(charset)) or webencodings.UTF8
-    text: str = webencodings.decode(content, encoding, errors="backslashreplace")[0]
-    return text
 
 
 def attached_messages(raw: bytes) -> list[bytes]:

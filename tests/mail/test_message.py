@@ -218,3 +218,8 @@ def test_any_bytes_are_scored(model, raw):
     assert result.failures == {}
     assert 0 <= result.score <= 1
     assert len(message.identity) == 32
+
+
+def test_an_attachment_is_decoded_on_demand_past_the_scan_budget():
+    message = read(multipart("mixed", picture(30), part("text/plain", "hi"), picture(900_000)))
+    assert [message.attachment_bytes(each) for each in message.attachments] == [bytes(30), bytes(900_000)]
