@@ -8,6 +8,13 @@ groups:
         annotations:
           summary: The daemon does not answer, so mail is probably queueing. Run `mailfilter doctor`.
 
+      - alert: MailfilterDegraded
+        expr: mailfilter_trouble == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "There is trouble with {{ $labels.name }}. `mailfilter status` says what."
+
       - alert: MailfilterNextHopFailing
         # By stage, or a hop that takes every envelope and no content would look two-thirds healthy.
         expr: |

@@ -14,6 +14,19 @@ tests:
             exp_annotations:
               summary: The daemon does not answer, so mail is probably queueing. Run `mailfilter doctor`.
 
+  - name: the store goes down for a moment, and later for good
+    interval: 1m
+    input_series:
+      - {series: 'mailfilter_trouble{name="store"}', values: 1x3 0x5 1x10}
+    alert_rule_test:
+      - {alertname: MailfilterDegraded, eval_time: 12m, exp_alerts: []}
+      - alertname: MailfilterDegraded
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, name: store}
+            exp_annotations:
+              summary: There is trouble with store. `mailfilter status` says what.
+
   - name: the next hop takes envelopes but no content; unknown recipients are no fault
     interval: 1m
     input_series:

@@ -1,15 +1,15 @@
 """/metrics and /healthz. Each request gets a short-lived fork, so no client can hold up the supervisor."""
 
-import json
 import signal
 import socket
 from collections.abc import Callable
 from contextlib import suppress
 from http import HTTPStatus
-from typing import Any
 
+import msgspec
 from prometheus_client import CollectorRegistry, MetricsHandler
 
+from mailfilter.daemon.health import Health
 from mailfilter.daemon.listeners import Listeners
 from mailfilter.metrics.exposition import Sheets
 from mailfilter.processes.children import Child
@@ -18,11 +18,9 @@ from mailfilter.processes.vitals import Vitals
 REQUESTS_AT_ONCE = 8
 REQUEST_SECONDS = 10
 
-Health = Callable[[], dict[str, Any]]
-
 
 class Exporter:
-    def __init__(self, sheets: Sheets, health: Health, listeners: Listeners) -> None:
+    def __init__(self, sheets: Sheets, health: Callable[[], Health], listeners: Listeners) -> None:
         self._handler = _handler(sheets, health)
         self._listeners = listeners
         self._children: list[Child] = []
@@ -46,7 +44,7 @@ class Exporter:
             child.kill("the oldest of too many requests")
 
 
-def _handler(sheets: Sheets, health: Health) -> type[MetricsHandler]:
+def _handler(sheets: Sheets, health: Callable[[], Health]) -> type[MetricsHandler]:
     class Handler(MetricsHandler):
         registry = CollectorRegistry()
 
@@ -56,9 +54,9 @@ def _handler(sheets: Sheets, health: Health) -> type[MetricsHandler]:
                 super().do_GET()
             elif path == "/healthz":
                 report = health()
-                body = json.dumps(report).encode() + b"\n"
+                body = msgspec.json.encode(report) + b"\n"
                 self.send_response(
-                    HTTPStatus.OK if report["status"] == "ok" else HTTPStatus.SERVICE_UNAVAILABLE
+                    HTTPStatus.OK if report.status.takes_mail else HTTPStatus.SERVICE_UNAVAILABLE
                 )
                 self.send_header("Content-Type", "application/json")
                 self.send_header("Content-Length", str(len(body)))

@@ -1,9 +1,10 @@
 """One reading of the config and plugins, and the processes that run on it."""
 
 import gc
-from collections.abc import Callable
+import socket
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -11,10 +12,13 @@ from mailfilter import frontends
 from mailfilter.api.errors import ConfigError
 from mailfilter.config import Config
 from mailfilter.daemon import log, worker
+from mailfilter.daemon.health import Health, Status
 from mailfilter.daemon.listeners import Listeners, address_of
 from mailfilter.disk import make_folder
 from mailfilter.metrics.exposition import Sheets
+from mailfilter.processes import troubles
 from mailfilter.processes.blame import Blame
+from mailfilter.processes.errand import Errand, Request
 from mailfilter.processes.pool import ProcessPool
 from mailfilter.processes.vitals import MODEL, Vitals
 from mailfilter.registry import Registry
@@ -22,7 +26,12 @@ from mailfilter.store.lesson import CLASSES
 
 PART_GRACE = 2.0
 """Seconds past a part's own time limit after which its worker is killed."""
-LEARNER_PATIENCE = 3
+PATIENCE = 3
+"""Mail waits only for workers, so any other process may be silent for this many times `stuck_seconds`."""
+WORKER_QUIET_SECONDS = 3.0
+
+Server = Callable[[Config, Registry, socket.socket, Callable[[], None]], None]
+"""Serves a listener until SIGTERM. It calls its last argument when it is ready, and every second after."""
 
 
 def prepare(load: Callable[[], Config]) -> tuple[Config, Registry]:
@@ -46,25 +55,57 @@ def _make_state(config: Config) -> None:
 
 
 class Generation:
-    def __init__(self, config: Config, registry: Registry, listeners: Listeners, sheets: Sheets) -> None:
+    """Each of `servers` gets a process of its own, if the config has a listener of the same name."""
+
+    def __init__(
+        self,
+        config: Config,
+        registry: Registry,
+        listeners: Listeners,
+        sheets: Sheets,
+        servers: Mapping[str, Server],
+    ) -> None:
         self.config = config
         _make_state(config)
         self.sockets = listeners.open(config)
         self.addresses = {name: address_of(listener) for name, listener in self.sockets.items()}
-        self._registry = registry
-        self._listeners = listeners
+        self._registry, self._listeners, self._sheets = registry, listeners, sheets
         self._blame = Blame()  # a new one, since a reload may have mended the part
-        stuck, in_part = config.daemon.stuck_seconds, config.plugins.timeout + PART_GRACE
+        self._training = Request()
+        self._in_part = config.plugins.timeout + PART_GRACE
         count = config.daemon.workers if frontends.addresses(config) else 0
+        stuck = max(config.daemon.stuck_seconds, self._in_part)
         self.workers = ProcessPool(
-            "worker", count, self._work, sheets, max(stuck, in_part), in_part, self._blame
+            "worker", count, self._work, sheets, stuck, self._in_part, self._blame, WORKER_QUIET_SECONDS
         )
-        self.learner = ProcessPool("learner", 1, self._learn, sheets, LEARNER_PATIENCE * stuck)
+        self._learner = self._one("learner", self._learn)
+        self._trainer = Errand(
+            "trainer",
+            1,
+            self._train,
+            sheets,
+            config.learning.stall_seconds,
+            asker=self._learner,
+            request=self._training,
+        )
+        self.services: list[ProcessPool] = [
+            self._learner,
+            self._trainer,
+            *(
+                self._one(name, partial(self._serve, name, servers[name]))
+                for name in servers.keys() & self.sockets
+            ),
+        ]
+        """All but the workers. Each starts once the workers are ready and its forerunner has ended."""
         gc.unfreeze()  # forking froze the generations before this one
         gc.collect()
 
+    def _one(self, role: str, body: Callable[[Vitals], None]) -> ProcessPool:
+        stuck = max(PATIENCE * self.config.daemon.stuck_seconds, self._in_part)
+        return ProcessPool(role, 1, body, self._sheets, stuck, self._in_part, self._blame)
+
     def _work(self, vitals: Vitals) -> None:
-        sockets = {name: listener for name, listener in self.sockets.items() if name != "metrics"}
+        sockets = {name: self.sockets[name] for name in frontends.addresses(self.config)}
         self._listeners.close_all_but(sockets)
         log.install(self.config.daemon.log_level)  # in a reload, the supervisor still has the old level
         worker.run(self.config, self._registry, sockets, vitals, self._blame)
@@ -75,15 +116,39 @@ class Generation:
 
         # It tells `status` where the metrics are, and systemd or port 0 may have chosen that.
         metrics = replace(self.config.metrics, listen=self.addresses["metrics"])
-        learner.run(replace(self.config, metrics=metrics), self._registry, vitals.beat)
+        learner.run(replace(self.config, metrics=metrics), self._registry, vitals.beat, self._training)
 
-    def health(self) -> dict[str, Any]:
-        """The workers that answer now, the model that the slowest of them has, and the learner."""
-        workers = [child for child in self.workers.serving if child.silence < self.workers.part_seconds]
-        return {
-            "status": "ok" if (workers if self.workers.size else self.learner.serving) else "down",
-            "workers": [child.pid for child in workers],
-            "learner": next((child.pid for child in self.learner.serving), None),
-            "model": min((child.vitals.text(MODEL) for child in workers), default="") or None,
-            "listen": self.addresses,
-        }
+    def _train(self, vitals: Vitals) -> None:
+        self._listeners.close_all_but({})
+        from mailfilter.training import trainer
+
+        trainer.run(self.config, self._registry, vitals)
+
+    def _serve(self, name: str, server: Server, vitals: Vitals) -> None:
+        self._listeners.close_all_but({name: self.sockets[name]})
+        server(self.config, self._registry, self.sockets[name], vitals.beat)
+
+    def troubles(self) -> dict[str, str]:
+        """What the children report, and what the supervisor can see of them."""
+        found = {}
+        if not all(child.vitals.text(MODEL) for child in self.workers.serving):
+            found["model"] = "none is loaded, so mail passes as unscanned"
+        for pool in (self.workers, *self.services):
+            for child in pool.children:
+                found |= troubles.reported_by(child.vitals)
+            if sentence := pool.trouble():
+                found[pool.role] = sentence
+        return found
+
+    def health(self, found: dict[str, str]) -> Health:
+        workers = self.workers.answering
+        up = workers if self.workers.size else self._learner.answering
+        return Health(
+            status=Status.DOWN if not up else Status.DEGRADED if found else Status.OK,
+            workers=[child.pid for child in workers],
+            learner=next((child.pid for child in self._learner.serving), None),
+            trainer=next((child.pid for child in self._trainer.serving), None),
+            model=min((child.vitals.text(MODEL) for child in workers), default="") or None,
+            listen={name: str(address) for name, address in self.addresses.items()},
+            troubles=found,
+        )

@@ -15,6 +15,8 @@ from mailfilter.labels import label_queue, label_socket
 from mailfilter.labels.intake import Intake
 from mailfilter.labels.reading import FolderReader
 from mailfilter.metrics.learning import LAST_PASS, SPOOLED, STORE_UP
+from mailfilter.processes import troubles
+from mailfilter.processes.errand import Request
 from mailfilter.registry import Registry
 from mailfilter.scoring.published import model_file
 from mailfilter.store import bounds
@@ -23,7 +25,7 @@ from mailfilter.store.models import Site
 from mailfilter.store.node import Node
 from mailfilter.training import gauges
 from mailfilter.training.overview import overview
-from mailfilter.training.trainer import Trainer
+from mailfilter.training.trainer import Trainings
 
 _TICK = 0.05
 _POLL_SECONDS = 0.5
@@ -33,7 +35,7 @@ _TIDY_SECONDS = 60.0
 log = logging.getLogger(__name__)
 
 
-def run(config: Config, registry: Registry, heartbeat: Callable[[], None]) -> None:
+def run(config: Config, registry: Registry, heartbeat: Callable[[], None], training: Request) -> None:
     """Learn until SIGTERM ends the process. Trouble with the store or the disk is logged and outlasted."""
     heartbeat()
     # Any step can be dropped and done again, and unwinding could wait for ever on a stalled database.
@@ -46,7 +48,8 @@ def run(config: Config, registry: Registry, heartbeat: Callable[[], None]) -> No
                 stack.enter_context(label_socket.listening(config, config.learning.socket))
             except MailfilterError as error:
                 log.error("%s", error)
-        learner = stack.enter_context(closing(Learner(node, heartbeat)))
+                troubles.report("label-socket", str(error))
+        learner = stack.enter_context(closing(Learner(node, heartbeat, training)))
         trouble = None
         while True:
             heartbeat()
@@ -55,9 +58,11 @@ def run(config: Config, registry: Registry, heartbeat: Callable[[], None]) -> No
             except (StoreError, OSError) as error:
                 if trouble != (trouble := cause(error)):
                     log.error("learning is paused: %s", trouble)
+                    troubles.report("store", f"learning is paused: {trouble}")
             else:
                 if trouble:
                     log.info("learning has resumed")
+                    troubles.clear("store")
                 trouble = None
                 LAST_PASS.labels().set(time.time())
             STORE_UP.labels().set(trouble is None)
@@ -65,11 +70,11 @@ def run(config: Config, registry: Registry, heartbeat: Callable[[], None]) -> No
 
 
 class Learner:
-    def __init__(self, node: Node, heartbeat: Callable[[], None]) -> None:
+    def __init__(self, node: Node, heartbeat: Callable[[], None], training: Request) -> None:
         self._node, self._heartbeat = node, heartbeat
         enabled = node.config.learning.enabled
         self._reader = FolderReader(node, self._while_reading) if enabled else None
-        self._trainer = Trainer(node) if enabled else None
+        self._trainer = Trainings(node, training) if enabled else None
         self._shown: Site | None = None
         self._next_poll = self._next_tidy = 0.0
 

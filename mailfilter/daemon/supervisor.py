@@ -6,18 +6,20 @@ import resource
 import select
 import signal
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any
+
+from msgspec.structs import replace
 
 from mailfilter.api.errors import ConfigError, MailfilterError, cause
 from mailfilter.config import Config
 from mailfilter.daemon import systemd
 from mailfilter.daemon.exporter import Exporter
-from mailfilter.daemon.generation import Generation, prepare
+from mailfilter.daemon.generation import Generation, Server, prepare
+from mailfilter.daemon.health import Health, Status
 from mailfilter.daemon.listeners import Listeners
 from mailfilter.daemon.log import install, write
-from mailfilter.metrics.daemon import PROCESSES, RELOAD_FAILED, RELOADS, STARTED
+from mailfilter.metrics.daemon import PROCESSES, RELOAD_FAILED, RELOADS, STARTED, TROUBLE
 from mailfilter.metrics.exposition import Sheets
 from mailfilter.processes.children import SIGNALS, Child
 from mailfilter.processes.pool import ProcessPool
@@ -35,8 +37,8 @@ class Supervisor:
     start on them. Once all are ready, the old workers drain and the learner starts afresh.
     """
 
-    def __init__(self, load: Callable[[], Config]) -> None:
-        self._load = load
+    def __init__(self, load: Callable[[], Config], servers: Mapping[str, Server]) -> None:
+        self._load, self._servers = load, servers
         self._systemd = systemd.Notifier()
         activated = systemd.activated_sockets()
         config, registry = prepare(load)
@@ -46,7 +48,7 @@ class Supervisor:
         self._listeners.adopt(config, activated)
         self._sheets = Sheets()
         self._exporter = Exporter(self._sheets, self._health, self._listeners)
-        self._current = Generation(config, registry, self._listeners, self._sheets)
+        self._current = Generation(config, registry, self._listeners, self._sheets, servers)
         self._incoming: Generation | None = self._current
         self._trial: Child | None = None
         self._draining: list[ProcessPool] = []
@@ -69,10 +71,14 @@ class Supervisor:
         if not self._stopping:
             self._current.workers.tend()
             self._advance()
-            if self._incoming is not self._current and all(pool.role != "learner" for pool in self._draining):
-                self._current.learner.tend()
-        for pool in (self._current.workers, self._current.learner):
+            for pool in self._current.services if self._incoming is not self._current else ():
+                if all(old.role != pool.role for old in self._draining):
+                    pool.tend()
+        for pool in (self._current.workers, *self._current.services):
             PROCESSES.labels(pool.role).set(len(pool.serving))
+        troubles = self._health().troubles
+        for name in {*troubles, *(name for (name,) in TROUBLE.series)}:
+            TROUBLE.labels(name).set(name in troubles)
         self._exporter.tend()
         self._systemd.feed_watchdog()
 
@@ -122,7 +128,7 @@ class Supervisor:
         if not trial.ready:
             explained = trial.killed or trial.exit_code == ConfigError.exit_code
             raise ConfigError(trial.cause if explained else f"loading the plugins failed: {trial.cause}")
-        self._incoming = Generation(*prepare(self._load), self._listeners, self._sheets)
+        self._incoming = Generation(*prepare(self._load), self._listeners, self._sheets, self._servers)
 
     def _await_workers(self, incoming: Generation) -> None:
         incoming.workers.tend()
@@ -137,7 +143,8 @@ class Supervisor:
             self._systemd.notify("READY=1")
         else:
             self._drain(old.workers)
-            self._drain(old.learner, old.learner.stuck_seconds)
+            for pool in old.services:
+                self._drain(pool, pool.stuck_seconds)
             self._listeners.close_all_but(incoming.sockets)
             install(incoming.config.daemon.log_level)
             self._reloaded(refusal="")
@@ -168,12 +175,13 @@ class Supervisor:
             self._systemd.notify("STOPPING=1")
             self._abandon_reload()
             self._listeners.close_all_but({"metrics": self._current.sockets["metrics"]})
-            self._draining += [self._current.workers, self._current.learner]
+            self._draining += [self._current.workers, *self._current.services]
         for pool in self._draining:
             pool.stop(seconds)
 
-    def _health(self) -> dict[str, Any]:
-        return self._current.health() | ({"status": "stopping"} if self._stopping else {})
+    def _health(self) -> Health:
+        health = self._current.health(self._current.troubles())
+        return replace(health, status=Status.STOPPING) if self._stopping else health
 
 
 def _catch_signals() -> int:

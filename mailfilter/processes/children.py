@@ -1,9 +1,11 @@
 """Forking a child process, and seeing to it that nothing of it is left behind."""
 
+import ctypes
 import gc
 import logging
 import os
 import signal
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,18 +13,19 @@ from contextlib import suppress
 from mailfilter.api.errors import MailfilterError, cause
 from mailfilter.metrics.instruments import count_on
 from mailfilter.metrics.sheet import Sheet
-from mailfilter.processes.orphan import die_with_parent
-from mailfilter.processes.vitals import BEAT, FAILURE, Vitals
+from mailfilter.processes.vitals import BEAT, FAILURE, Vitals, adopt
 
 log = logging.getLogger(__name__)
 
 SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGCHLD}
+_PR_SET_PDEATHSIG = 1
 
 
 class Child:
     """Runs `body` in a fork that leads its own process group, and that dies with its parent.
 
     SIGTERM asks it to finish. Until `body` sets a handler, that ends it at once.
+    The parent must have no threads: a lock that one of them held at the fork would stay locked in the child.
     """
 
     def __init__(self, body: Callable[[Vitals], None], sheet: Sheet | None = None) -> None:
@@ -30,6 +33,7 @@ class Child:
         self.started = time.monotonic()
         self.stopping = False
         self.exit_code: int | None = None
+        self.cpu_seconds = 0.0
         self._killed_for = ""
         parent = os.getpid()
         gc.freeze()  # a collection would otherwise copy every page that the two of us share
@@ -44,6 +48,7 @@ class Child:
     def _live(self, body: Callable[[Vitals], None], sheet: Sheet | None, parent: int) -> int:
         try:
             _detach(parent)
+            adopt(self.vitals)
             if sheet:
                 count_on(sheet)
             body(self.vitals)
@@ -80,9 +85,9 @@ class Child:
     def ended(self) -> bool:
         """Reap the child if it has ended, and kill whatever it had started. Send it no signal afterwards."""
         if self.exit_code is None:
-            pid, status = os.waitpid(self.pid, os.WNOHANG)
+            pid, status, usage = os.wait4(self.pid, os.WNOHANG)
             if pid:
-                self.exit_code = os.waitstatus_to_exitcode(status)
+                self.exit_code, self.cpu_seconds = os.waitstatus_to_exitcode(status), usage.ru_utime
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(self.pid, signal.SIGKILL)
         return self.exit_code is not None
@@ -97,7 +102,10 @@ class Child:
 
 def _detach(parent: int) -> None:
     os.setpgid(0, 0)
-    die_with_parent(parent)
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    if os.getppid() != parent:  # it died before the kernel was asked to end us with it
+        os._exit(1)
     signal.set_wakeup_fd(-1)
     for number in SIGNALS:  # a hang-up or an interrupt is for the supervisor to act on
         signal.signal(number, signal.SIG_IGN if number in (signal.SIGHUP, signal.SIGINT) else signal.SIG_DFL)

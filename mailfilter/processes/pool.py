@@ -2,6 +2,7 @@
 
 import logging
 import math
+import signal
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 
 FIRST_PAUSE, LONGEST_PAUSE = 0.25, 30.0
 SETTLED_SECONDS = 10.0
+"""A child that has lived this long is not part of a run of failures."""
 
 
 @dataclass
@@ -31,16 +33,33 @@ class ProcessPool:
     stuck_seconds: float
     part_seconds: float = math.inf
     blame: Blame | None = None
+    quiet_seconds: float = 10.0
+    """A child that is silent for longer counts as not answering, although it is not yet replaced."""
     children: dict[Child, Sheet] = field(default_factory=dict)
     failed_start: Child | None = None
     """The last child that ended before it was ready."""
     _deadline: float | None = None
+    _losses: int = 0
+    """How many children were lost since one last settled."""
+    _last_cause: str = ""
     _pause: float = 0.0
     _paused_until: float = 0.0
 
     @property
     def serving(self) -> list[Child]:
         return [child for child in self.children if child.ready and not child.stopping]
+
+    @property
+    def answering(self) -> list[Child]:
+        return [child for child in self.serving if child.silence < self.quiet_seconds]
+
+    def trouble(self) -> str | None:
+        """What is wrong with the children, if anything is. A single loss is mended too soon to count."""
+        if self._losses > self.size:
+            return f"{self._losses} in a row were lost; the last: {self._last_cause}"
+        if silent := sum(child.silence >= self.quiet_seconds for child in self.children):
+            return f"{silent} of {self.size} gave no sign of life for {self.quiet_seconds:g} s"
+        return None
 
     def tend(self) -> None:
         for child in list(self.children):
@@ -49,11 +68,10 @@ class ProcessPool:
             elif not child.killed and (fault := self._fault(child)):
                 self._accuse(child)  # first, for a sender that retries at once
                 child.kill(fault)
-        while (
-            self._deadline is None
-            and len(self.children) < self.size
-            and time.monotonic() >= self._paused_until
-        ):
+        now = time.monotonic()
+        if sum(now - child.started > SETTLED_SECONDS for child in self.answering) == self.size:
+            self._losses = 0
+        while self._deadline is None and self._lacks_a_child() and now >= self._paused_until:
             self._start()
 
     def stop(self, seconds: float = math.inf) -> None:
@@ -62,6 +80,9 @@ class ProcessPool:
         for child in self.children:
             child.stop()
 
+    def _lacks_a_child(self) -> bool:
+        return len(self.children) < self.size
+
     def _start(self) -> None:
         sheet = self.sheets.open()
         try:
@@ -69,6 +90,7 @@ class ProcessPool:
         except OSError as error:
             self.sheets.retire(sheet)
             log.error(f"cannot start a {self.role}", extra={"cause": cause(error)})
+            self._losses, self._last_cause = self._losses + 1, cause(error)
             self._back_off()
 
     def _fault(self, child: Child) -> str | None:
@@ -89,17 +111,26 @@ class ProcessPool:
 
     def _bury(self, child: Child) -> None:
         self.sheets.retire(self.children.pop(child))
-        if child.stopping and (child.exit_code == 0 or not child.ready):
-            return
-        part = self._accuse(child)
-        log.error(f"{self.role} lost", extra={"pid": child.pid, "cause": child.cause, "part": part})
-        if child.stopping:
-            return
+        if not child.stopping:
+            self._note_end(child, blamed=self._accuse(child) is not None)
+        elif child.ready and child.exit_code not in (0, -signal.SIGTERM):
+            self._accuse(child)
+            self._log_loss(child)
+
+    def _log_loss(self, child: Child) -> None:
+        about = {"pid": child.pid, "cause": child.cause, "part": child.vitals.running_part}
+        log.error(f"{self.role} lost", extra=about)
+
+    def _note_end(self, child: Child, blamed: bool) -> None:
+        """Note the end of a child that was not asked to stop."""
+        self._log_loss(child)
+        self._losses, self._last_cause = self._losses + 1, child.cause
         RESTARTS.labels(self.role, "stuck" if child.killed else "died").inc()
         if not child.ready:
             self.failed_start = child
         # Mail waits for a worker, so only one that cannot even start is made to wait its turn.
-        if child.ready and (self.role == "worker" or time.monotonic() - child.started > SETTLED_SECONDS):
+        settled = time.monotonic() - child.started > SETTLED_SECONDS
+        if child.ready and (self.role == "worker" or blamed or settled):
             self._pause = 0.0
         else:
             self._back_off()

@@ -30,10 +30,6 @@ class Database:
         self._current = False
         self.name = f"postgresql://{url.host or ''}/{url.database}" if self._shared else str(url.database)
 
-    def close(self) -> None:
-        """Close idle connections, as SQLite needs before a fork. Later use opens new ones."""
-        self._engine.dispose()
-
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """A snapshot that no writer waits for."""

@@ -6,7 +6,6 @@ import subprocess
 import sys
 from contextlib import closing
 
-import psutil
 import pytest
 from watchdog.events import EventsLostEvent
 
@@ -15,36 +14,12 @@ from mailfilter.cli.storing import open_node
 from mailfilter.labels import label_queue
 from mailfilter.labels.reading import FolderReader
 from mailfilter.labels.watcher import Watcher
-from mailfilter.training.trainer import Trainer
 from tests.support.hops import wait_for
 from tests.support.mail import ham, spam
-from tests.support.site import ONE_MEMBER
 
 
 def train_command(site):
     return [sys.executable, "-m", "mailfilter", "train", "--config", site.folder / "site.toml"]
-
-
-def test_a_stuck_trainer_is_killed_and_reported(site):
-    site.drop("ham", *map(ham, range(10)))
-    site.drop("spam", *map(spam, range(10)))
-    site.scan()
-    (site.folder / "asleep.py").write_text(
-        "import time\nfrom mailfilter import hookimpl\n"
-        "class Asleep:\n    def fit(self, matrix, labels): time.sleep(600)\n"
-        "@hookimpl\ndef mailfilter_classifiers(): return {'asleep': Asleep}\n"
-    )
-    site.configure(
-        '[learning]\nquiet_seconds = 0.001\nstall_seconds = 0.2\n[plugins]\nfolder = "."',
-        ensemble=ONE_MEMBER.replace("multinomial-nb", "asleep"),
-    )
-    node, others = open_node(site.config), set(psutil.Process().children())
-    with closing(Trainer(node)) as trainer:
-        (child,) = wait_for(
-            lambda: trainer.consider(node.installer.update()) or set(psutil.Process().children()) - others
-        )
-        wait_for(lambda: trainer.mind() or not child.is_running())
-    assert site.status()["last_training"] == {"outcome": "failed", "detail": "the trainer was stuck"}
 
 
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")

@@ -42,8 +42,7 @@ class Daemon(PrivateDaemon):
 
     def trainer(self):
         """Wait for a training to begin, and return its process."""
-        learner = psutil.Process(self.wait_for(lambda: self.health()["learner"], "the learner"))
-        return self.wait_for(learner.children, "a trainer")[0]
+        return psutil.Process(self.wait_for(lambda: self.health()["trainer"], "a trainer"))
 
     def crash(self):
         """`kill -9` the supervisor, and return the processes that outlive it."""
@@ -88,7 +87,7 @@ class Daemon(PrivateDaemon):
         families = text_string_to_metric_families(self.get("/metrics")[1])
         return [sample for family in families for sample in family.samples]
 
-    def metric(self, name, **labels):
+    def metric(self, name, /, **labels):
         """The sum of the series of `mailfilter_<name>` that have these labels. There must be some."""
         name = f"mailfilter_{name}"
         values = [s.value for s in self.samples() if s.name == name and labels.items() <= s.labels.items()]
