@@ -9,6 +9,7 @@ else:
 
     def __getattr__(name: str) -> object:
         """On first use, so that the command line can set NumPy's thread count before it is imported."""
-        if not (name[0].isupper() or name in ("hookimpl", "token_ids", "__all__")):
+        functions = ("hookimpl", "is_authenticated", "registered_domain", "token_ids")
+        if not (name[0].isupper() or name in (*functions, "__all__")):
             raise AttributeError(name)  # `from mailfilter import disk` asks here before it finds the module
         return getattr(import_module("mailfilter.api.public"), name)

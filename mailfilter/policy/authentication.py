@@ -1,85 +1,174 @@
-"""Whom a message is proven to be from, by `Authentication-Results` headers (RFC 8601).
+"""Facts from the `Authentication-Results` headers that a trusted verifier itself wrote.
 
-Headers are read raw and strictly: what the verifier read one way must not be read another way here.
+A sender can write such a header under the verifier's name, and stock OpenDKIM leaves most of them in place.
+So a header is believed only where it stands higher than anything that the sender can have written.
 """
 
+import ipaddress
 import re
+from collections.abc import Collection
 from itertools import islice
 
+from mailfilter.api.envelope import Envelope
+from mailfilter.api.facts import Facts, is_authenticated
 from mailfilter.mail.budget import Buffer
 from mailfilter.mail.fields import BLANK_LINE, field_pattern, header_end
-from mailfilter.policy.decision import readable
+from mailfilter.mail.message import Message
+from mailfilter.policy.reported import COMMENT, Report, reports_in, verifier_of
 
-HEADER_BUDGET = 65536  # verifiers write at the top
-RESULTS, FROM = field_pattern("authentication-results"), field_pattern("from")
-TOKEN = re.compile(r'(?s)\\.|[()"]|[^\\()"]+')
-WORD = re.compile(r"[^ \t\r\n]+")
-COMMENT = rb"\( (?: [^()\\] | \\. )*+ \)"
-VERIFIER = re.compile(rb'(?sx) \s*+ ([^\s()";\\]++) (?: \s | [0-9] | %s )*+ ; (.*)' % COMMENT)
+HEADER_BUDGET = 65536
+"""Verifiers write at the top, and OpenDKIM accepts no larger header."""
+MOST_RESULTS_BYTES = 8192
+MOST_SIGNATURES = 20
+RESULTS, RECEIVED = field_pattern("authentication-results"), field_pattern("received")
+FROM, SIGNATURE = field_pattern("from"), field_pattern("dkim-signature")
 MAILBOX = re.compile(
     rb"""(?sx) (?: (?: [^<>()@"\\] | "(?: [^"\\] | \\. )*+" | %s )*+ (<) | \s*+ )
-    (?P<address> [^\s<>()@"\\,;:]++ @ [\w.-]++ ) (?(1) > ) (?: \s | %s )*+"""
+    (?P<address> [^\s<>()@"\\,;:]++ @ [\w.\x80-\xff-]++ ) (?(1) > ) (?: \s | %s )*+"""
     % (COMMENT, COMMENT)
 )
-DOMAIN_PROPERTIES = {
-    "spf": ("smtp.mailfrom",),
-    "dkim": ("header.d", "header.i"),
-    "dmarc": ("header.from",),
+HOP = re.compile(
+    r"\s*from (?P<helo>\S+)\s+(?:by\s|\((?:(?P<name>\S+) )?\[(?:ipv6:)?(?P<address>[0-9a-f.:]+)\])"
+)
+INSIDE = [
+    ipaddress.ip_network(network)
+    for network in ("127.0.0.0/8", "10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "::1", "fc00::/7")
+]
+TAG = re.compile(rb"[ \t\r\n]*([a-z][a-z0-9_]*)[ \t\r\n]*=([ -~\t\r\n]*)")
+_NAME, _NUMBER = re.compile(rb"[\w.-]{1,253}"), re.compile(rb"[0-9]{1,12}")
+ECHOED_TAGS = {
+    b"a": _NAME,
+    b"b": re.compile(rb"[\w+/=\s]+"),
+    b"d": _NAME,
+    b"s": _NAME,
+    b"i": re.compile(rb"(?:[\w.+/@-]|=3D|=(?![0-9A-Fa-f]{2})){0,320}"),
 }
+"""What a verifier copies from a signature into its header, and the forms in which that does no harm."""
+
+
+def reported_facts(message: Message, envelope: Envelope, verifiers: Collection[str]) -> Facts:
+    """What one of `verifiers` found, under the names that our own checks use.
+
+    For stored mail, give an empty envelope.
+    """
+    if not verifiers or envelope.unchecked_headers:
+        return {}
+    top = bytes(message.raw[: HEADER_BUDGET + 1])
+    head = top[: header_end(top, HEADER_BUDGET)]
+    facts: dict[str, str] = {}
+    for method, result, domain, policy in _believed(head, envelope, {name.lower() for name in verifiers}):
+        if method == "dmarc" and result != "pass":
+            domain = domain or message.sender.rpartition("@")[2]
+        if domain or result != "pass":
+            name = f"{method}:{result}"
+            facts[name] = " ".join(dict.fromkeys([*facts.get(name, "").split(), *domain.split()]))
+        if policy:
+            facts["dmarc:policy"] = policy
+    return with_doubt(message, facts)
+
+
+def with_doubt(message: Message, facts: Facts) -> Facts:
+    """The facts, with `from:ambiguous` if a reader could be shown another author than `message.sender`."""
+    if not facts:
+        return facts
+    blank = BLANK_LINE.search(message.raw)
+    fields = list(islice(FROM.finditer(message.raw, 0, blank.end() if blank else len(message.raw)), 2))
+    mailbox = MAILBOX.fullmatch(fields[0]["value"]) if len(fields) == 1 else None
+    if mailbox and mailbox["address"].decode(errors="replace").lower() == message.sender:
+        return facts
+    return {**facts, "from:ambiguous": ""}
+
+
+def _believed(head: bytes, envelope: Envelope, verifiers: set[str]) -> list[Report]:
+    """For each method, the results in the topmost header that has any and may be believed."""
+    headers, budget = [], MOST_RESULTS_BYTES
+    for field in RESULTS.finditer(head):
+        if verifier_of(field["value"]) in verifiers:
+            if (budget := budget - len(field["value"])) < 0:
+                break
+            headers.append((field.start(), list(reports_in(field["value"]))))
+    if not headers:
+        return []
+    first_dkim = next((at for at, reports in headers if any(r.method == "dkim" for r in reports)), None)
+    border, next_hop = _border(head, envelope, verifiers)
+    if border is None:  # no mail server has handled the message
+        border = len(head) if first_dkim is None else first_dkim + 1
+    signatures = [_tags(field["value"]) for field in islice(SIGNATURE.finditer(head), MOST_SIGNATURES + 1)]
+    if not _harmless(signatures):
+        border = 0
+    elif envelope.frontend not in ("smtp", "lmtp") and first_dkim is not None and _reported_on(signatures):
+        # The verifier must have added a DKIM result, above all of the sender's lines.
+        border = max(border, first_dkim + 1)
+    believed: list[Report] = []
+    for at, reports in headers:
+        settled = {report.method for report in believed}
+        # Nobody gains by forging a failure. Further down, though, it would be about an earlier delivery.
+        believed += [
+            report
+            for report in reports
+            if report.method not in settled
+            and (at < border or (at < next_hop and report.result in ("fail", "softfail")))
+        ]
+    return believed
+
+
+def _border(head: bytes, envelope: Envelope, verifiers: set[str]) -> tuple[int | None, int]:
+    """Where the `Received` header by which the message entered the site begins, and where the next does."""
+    hops = RECEIVED.finditer(head)
+    border = None
+    if envelope.frontend in ("", "smtp", "lmtp", "spamd"):
+        for hop in hops:
+            border = hop.start()
+            if not _comes_from_verifier(hop["value"].decode(errors="replace").lower(), verifiers):
+                break
+    else:
+        border = 0  # a milter is not shown the mail server's own header
+    return border, next((hop.start() for hop in hops), len(head))
+
+
+def _comes_from_verifier(received: str, verifiers: set[str]) -> bool:
+    """Whether a `Received` header records that the verifier's host passed the message on."""
+    if not (hop := HOP.match(received)):
+        return False
+    if hop["name"] in verifiers:
+        return True
+    try:
+        address = ipaddress.ip_address(hop["address"] or "::1")
+    except ValueError:
+        return False
+    return hop["helo"] in verifiers and any(address in network for network in INSIDE)
+
+
+def _tags(signature: bytes) -> dict[bytes, bytes] | None:
+    """A signature's tags, or None if its syntax is at all doubtful."""
+    found = [TAG.fullmatch(each) for each in signature.rstrip().removesuffix(b";").split(b";", 30)]
+    tags = {tag[1]: tag[2].strip() for tag in found if tag}
+    return tags if len(tags) == len(found) <= 30 else None
+
+
+def _harmless(signatures: list[dict[bytes, bytes] | None]) -> bool:
+    """OpenDKIM copies tags unquoted, so `i=a=3B=20dkim=3Dpass` would write a result into its own header."""
+    return len(signatures) <= MOST_SIGNATURES and all(
+        tags is not None
+        and all(form.fullmatch(tags[tag]) for tag, form in ECHOED_TAGS.items() if tag in tags)
+        for tags in signatures
+    )
+
+
+def _reported_on(signatures: list[dict[bytes, bytes] | None]) -> bool:
+    """Whether any verifier adds a result for these. OpenDKIM passes over a malformed signature in silence."""
+    return bool(signatures) and all(
+        tags
+        and all(tags.get(tag) for tag in (b"v", b"a", b"b", b"bh", b"d", b"h", b"s"))
+        and b"from" in [name.strip() for name in tags[b"h"].lower().split(b":")]
+        and all(_NUMBER.fullmatch(tags.get(tag, b"0")) for tag in (b"t", b"x", b"l"))
+        for tags in signatures
+    )
 
 
 def proven_senders(raw: Buffer, envelope_sender: bytes, verifiers: frozenset[str]) -> list[str]:
     """The author and the envelope sender, each if one of `verifiers` reports a pass for its domain."""
-    if not (passes := _passes(raw, verifiers)):
-        return []
-    # Anyone can send a signed message again in another envelope, so only SPF speaks for that.
-    claims = [(_sole_author(raw), tuple(DOMAIN_PROPERTIES)), (envelope_sender, ("spf",))]
-    proven = []
-    for address, methods in claims:
-        sender = readable(address).lower()
-        if "@" in sender and any((method, sender.rpartition("@")[2]) in passes for method in methods):
-            proven.append(sender)
-    return proven
-
-
-def _sole_author(raw: Buffer) -> bytes:
-    """The address in `From`, or nothing if there is any doubt about which one that is."""
-    blank = BLANK_LINE.search(raw)
-    fields = list(islice(FROM.finditer(raw, 0, blank.end() if blank else len(raw)), 2))
-    mailbox = MAILBOX.fullmatch(fields[0]["value"]) if len(fields) == 1 else None
-    return mailbox["address"] if mailbox else b""
-
-
-def _passes(raw: Buffer, verifiers: frozenset[str]) -> set[tuple[str, str]]:
-    """Methods and their domains."""
-    passes: set[tuple[str, str]] = set()
-    top = bytes(raw[: HEADER_BUDGET + 1])
-    for field in RESULTS.finditer(top[: header_end(top, HEADER_BUDGET)]):
-        match = VERIFIER.fullmatch(field["value"].lower())
-        if not match or readable(match[1]) not in verifiers:
-            continue
-        for result in _without_asides(match[2].decode(errors="replace")).split(";"):
-            pairs = [word.partition("=")[::2] for word in WORD.findall(result)]
-            if pairs and pairs[0][1] == "pass":
-                method = pairs[0][0]
-                values = [value for name, value in pairs if name in DOMAIN_PROPERTIES.get(method, ())]
-                passes.update((method, value.rpartition("@")[2]) for value in values[:1])
-    return passes
-
-
-def _without_asides(value: str) -> str:
-    """Drop comments, and whatever in a quoted string could pass for syntax."""
-    kept, depth, quoted = [], 0, False
-    for token in TOKEN.findall(value):
-        if token == '"' and not depth:
-            quoted = not quoted
-        elif quoted:
-            kept.append(re.sub(r"[\s;=]", "_", token))
-        elif token == "(":
-            depth += 1
-        elif token == ")" and depth:
-            depth -= 1
-            kept.append(" ")
-        elif not depth:
-            kept.append(token)
-    return "".join(kept)
+    message, sender = Message(raw), envelope_sender.decode(errors="replace").lower()
+    facts = reported_facts(message, Envelope("smtp"), verifiers)
+    proven = [message.sender] if is_authenticated(message.sender, facts) else []
+    return [*proven, sender] if sender.rpartition("@")[2] == facts.get("spf:pass") else proven
