@@ -7,11 +7,12 @@ from sqlalchemy import Connection
 
 from mailfilter.api.verdict import Verdict
 from mailfilter.labels import label_queue
+from mailfilter.mail.mailings import blamed_for, is_bulk, list_name
 from mailfilter.mail.message import Message
 from mailfilter.mail.similarity import Sketch
 from mailfilter.metrics.learning import CORRECTED, LABELS
 from mailfilter.store import ledger
-from mailfilter.store.lesson import Label, Lesson, user_of
+from mailfilter.store.lesson import Label, Lesson, Move, user_of
 from mailfilter.store.node import Node
 
 _BATCH = 400
@@ -40,11 +41,14 @@ class Intake:
             correction = msgspec.msgpack.encode(Sketch.of(message))
         if correction or {label, our_verdict(message)} == {"ham", "spam"}:
             self._mistaken.add(message.identity)
-        self._queue(Lesson(message.identity, raw, label, source, at, repeat, correction))
+        move = Move(blamed_for(message), list_name(message), is_bulk(message)) if user_of(source) else None
+        self._queue(
+            Lesson(message.identity, raw, label, source, at, repeat, correction, message.sender, move=move)
+        )
 
     def add_presumed_ham(self, message: Message, source: str, at: float) -> None:
         """Mail that a user merely sent or kept. It corrects nothing, and yields to what they said."""
-        self._queue(Lesson(message.identity, message.scanned, "ham", source, at, repeat=True))
+        self._queue(Lesson(message.identity, message.scanned, "ham", source, at, True, sender=message.sender))
 
     def flush(self, also: Callable[[Connection], None] | None = None) -> None:
         """Record what was added, in one transaction with `also`."""

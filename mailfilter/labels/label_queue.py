@@ -1,4 +1,4 @@
-"""Labels handed in by other processes. They wait in a spool folder until the store takes them."""
+"""Labels handed in by other processes. They wait in the label queue until the store takes them."""
 
 import logging
 import os
@@ -34,11 +34,12 @@ def submit(config: Config, raw: Buffer, label: Label, source: str) -> Path:
 
 
 def queue_folder(config: Config) -> Path:
+    """The folder keeps the name under which release 0.1.0 queued labels."""
     return config.state / "spool"
 
 
 def waiting(config: Config) -> list[Path]:
-    """The spooled submissions, oldest first."""
+    """The queued submissions, oldest first."""
     folder = queue_folder(config)
     try:
         return [folder / name for name in sorted(os.listdir(folder)) if "." not in name]

@@ -9,3 +9,7 @@ def model_file(state: Path) -> Path:
 
 def corrections_file(state: Path) -> Path:
     return state / "published" / "corrections"
+
+
+def preferences_file(state: Path) -> Path:
+    return state / "published" / "preferences"

@@ -35,7 +35,8 @@ def follow(db: Connection, news: Sequence[Lesson]) -> None:
     remove_orphans(db)
     common = {"at": time.time(), "revision": db.scalar(select(site.c.revision)), "waiting": False}
     rows = {
-        (each.identity, each.source): {"label": each.label, "sketch": each.correction, **common}
+        (each.identity, each.source): common
+        | {"label": each.label, "sketch": each.correction, "private": each.private, "forged": each.forged}
         for each in news
         if each.correction
     }

@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from enum import StrEnum
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, case, func, select
+from sqlalchemy import Connection, bindparam, case, func, select, true
 
 from mailfilter.config.learning import LearningConfig
 from mailfilter.store.database import batches
@@ -15,6 +16,21 @@ Tally = Counter[tuple[str, str]]
 """Examples by source and label."""
 
 
+class Standing(StrEnum):
+    """Why an example's label is set aside from the common model, or why it never is."""
+
+    NOT_BORNE_OUT = "not-borne-out"
+    KEPT_SENDER = "kept-sender"
+    DOUBTFUL_SOURCE = "doubtful-source"
+    HELD = "held"
+    """The guard objected to a model that was trained on it. Unlike the others, this is not reconsidered."""
+    CONFIRMED = "confirmed"
+    """The administrator insisted on it."""
+
+
+_SET_ASIDE = examples.c.standing != Standing.CONFIRMED
+
+
 class Example(NamedTuple):
     identity: str
     label: str
@@ -22,6 +38,13 @@ class Example(NamedTuple):
     at: float
     revision: int
     score: float | None
+    sender: str | None
+    standing: str | None
+    first_right: bool | None
+
+    @property
+    def set_aside(self) -> bool:
+        return self.standing not in (None, Standing.CONFIRMED)
 
 
 class TrainingSet:
@@ -54,6 +77,7 @@ def find(
     label: str | None = None,
     source: str | None = None,
     doubtful: bool = False,
+    set_aside: bool = False,
     limit: int | None = None,
 ) -> list[Example]:
     """The newest first, or with `doubtful` those whose held-out score is furthest from their label."""
@@ -61,6 +85,8 @@ def find(
     query = query.filter_by(
         **{key: value for key, value in {"label": label, "source": source}.items() if value}
     )
+    if set_aside:
+        query = query.where(_SET_ASIDE)
     if doubtful:
         agreement = case((examples.c.label == "spam", examples.c.score), else_=1 - examples.c.score)
         query = query.where(examples.c.score.is_not(None)).order_by(agreement)
@@ -79,9 +105,12 @@ def read_bodies(db: Connection, identities: Sequence[str]) -> dict[str, bytes]:
     }
 
 
-def tally(db: Connection) -> Tally:
+def tally(db: Connection, *, set_aside: bool = False) -> Tally:
+    """Count all the examples, or only those that are set aside."""
     groups = examples.c.source, examples.c.label
-    rows = db.execute(select(*groups, func.count()).group_by(*groups))
+    rows = db.execute(
+        select(*groups, func.count()).where(_SET_ASIDE if set_aside else true()).group_by(*groups)
+    )
     return Counter({(source, label): number for source, label, number in rows})
 
 

@@ -6,7 +6,7 @@ from typing import Self
 import msgspec
 
 from mailfilter import disk
-from mailfilter.scoring.published import corrections_file, model_file
+from mailfilter.scoring.published import corrections_file, model_file, preferences_file
 
 
 class Installed(msgspec.Struct, frozen=True):
@@ -14,6 +14,8 @@ class Installed(msgspec.Struct, frozen=True):
     model_stamp: str | None = None
     corrections: str | None = None
     corrections_stamp: str | None = None
+    preferences: str | None = None
+    preferences_stamp: str | None = None
     refusal: str | None = None
     """Why the store's live model is not the one installed."""
 
@@ -29,6 +31,9 @@ class Installed(msgspec.Struct, frozen=True):
             model=noted.model if noted.model_stamp == stamp(model_file(state)) else None,
             corrections=noted.corrections
             if noted.corrections_stamp == stamp(corrections_file(state))
+            else None,
+            preferences=noted.preferences
+            if noted.preferences_stamp == stamp(preferences_file(state))
             else None,
         )
 

@@ -10,8 +10,8 @@ from mailfilter import disk
 from mailfilter.api.errors import ModelError
 from mailfilter.registry import Registry
 from mailfilter.scoring import storage
-from mailfilter.scoring.published import corrections_file, model_file
-from mailfilter.store import corrections, models
+from mailfilter.scoring.published import corrections_file, model_file, preferences_file
+from mailfilter.store import corrections, models, moves
 from mailfilter.store.database import Database
 from mailfilter.store.installed import Installed, stamp
 
@@ -37,6 +37,10 @@ class Installer:
                     corrections=site.corrections,
                     corrections_stamp=stamp(corrections_file(self._state)),
                 )
+            if site.preferences != installed.preferences:
+                with disk.replacing(path := preferences_file(self._state)) as file:
+                    file.write(moves.in_force(db).dumps())
+                installed = replace(installed, preferences=site.preferences, preferences_stamp=stamp(path))
             if site.model == installed.model:
                 installed = replace(installed, refusal=None)
             elif site.model and site.model != self._refused:

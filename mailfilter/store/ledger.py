@@ -5,13 +5,17 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
 from sqlalchemy import Connection, select
 
-from mailfilter.store import corrections
+from mailfilter.store import corrections, moves
 from mailfilter.store.database import batches
+from mailfilter.store.examples import Standing
 from mailfilter.store.lesson import Lesson, user_of
 from mailfilter.store.schema import bodies, examples, labels, site
 
+BY_HAND = "examples"
+"""The source of the labels that the administrator gives to single examples. They are never set aside."""
 FORGOTTEN = "forgotten"
 """The source of the mark that outranks a forgotten message's files."""
 
@@ -28,9 +32,11 @@ Says = dict[str, dict[str, Say]]
 def record(db: Connection, lessons: Sequence[Lesson]) -> list[Lesson]:
     """Record one batch. Returns the lessons that were news: not repeats, and not overruled by later ones."""
     says = _load(db, {lesson.identity for lesson in lessons})
-    news, touched = [], set()
-    for lesson in sorted(lessons, key=lambda lesson: lesson.at):
+    news, touched, now = [], set(), time.time()
+    # A wrong clock can date a label in the future. Such a label must not outrank those that really follow it.
+    for lesson in sorted((replace(each, at=min(each.at, now)) for each in lessons), key=lambda each: each.at):
         own = says[lesson.identity]
+        own |= {source: Say(say.label, lesson.at - 1) for source, say in own.items() if say.at > now}
         prior, before = own.get(lesson.source), _winner(own)
         if prior and (lesson.repeat or lesson.at < prior.at):
             continue
@@ -38,16 +44,17 @@ def record(db: Connection, lessons: Sequence[Lesson]) -> list[Lesson]:
         touched.add(lesson.identity)
         winner = _winner(own)
         if lesson.label == "forget":
-            fresh = winner != before
+            fresh = winner != before or bool(prior and prior.label)
         else:
             known = prior and prior.label == lesson.label and before and before[1] == lesson.label
             fresh = winner == (lesson.source, lesson.label) and not known
         if fresh:
             news.append(lesson)
-    _save(
-        db, {identity: says[identity] for identity in touched}, {each.identity: each.raw for each in lessons}
-    )
+    raws = {each.identity: each.raw for each in lessons}
+    senders = {each.identity: each.sender for each in lessons}
+    _save(db, {identity: says[identity] for identity in touched}, raws, senders)
     corrections.follow(db, news)
+    moves.follow(db, news)
     return news
 
 
@@ -55,11 +62,18 @@ def withdraw(db: Connection, source: str) -> int:
     """Take back all that a source has said, as if it had never spoken. Returns how many labels that was."""
     standing = (labels.c.source == source) & labels.c.label.in_(("ham", "spam"))
     identities = db.scalars(select(labels.c.identity).where(standing)).all()
+    take_back(db, source, identities)
+    if user := user_of(source):
+        moves.withdraw(db, user)
+    return len(identities)
+
+
+def take_back(db: Connection, source: str, identities: Iterable[str]) -> None:
+    """Withdraw what a source has said of these messages. Their files do not say it again."""
     for batch in batches(identities):
         says = _load(db, batch)
         _save(db, {key: own | {source: Say(None, time.time())} for key, own in says.items()}, {})
     corrections.remove_orphans(db)
-    return len(identities)
 
 
 def retract(db: Connection, identity: str, source: str) -> None:
@@ -68,6 +82,8 @@ def retract(db: Connection, identity: str, source: str) -> None:
     if says[identity].pop(source, None):
         _save(db, says, {})
         corrections.remove_orphans(db)
+        if user := user_of(source):
+            moves.forget(db, identity, user)
 
 
 def evict(db: Connection, identities: Collection[str]) -> None:
@@ -117,7 +133,7 @@ def _load(db: Connection, identities: Iterable[str]) -> Says:
     return says
 
 
-def _save(db: Connection, says: Says, raws: Mapping[str, bytes]) -> None:
+def _save(db: Connection, says: Says, raws: Mapping[str, bytes], senders: Mapping[str, str] = {}) -> None:
     """Replace these messages' labels, and bring their examples into line."""
     if not says:
         return
@@ -129,10 +145,10 @@ def _save(db: Connection, says: Says, raws: Mapping[str, bytes]) -> None:
     ]
     if rows:
         db.execute(labels.insert(), rows)
-    _settle(db, says, raws)
+    _settle(db, says, raws, senders)
 
 
-def _settle(db: Connection, says: Says, raws: Mapping[str, bytes]) -> None:
+def _settle(db: Connection, says: Says, raws: Mapping[str, bytes], senders: Mapping[str, str]) -> None:
     present = {
         row.identity: row for row in db.execute(examples.select().where(examples.c.identity.in_(says)))
     }
@@ -145,9 +161,16 @@ def _settle(db: Connection, says: Says, raws: Mapping[str, bytes]) -> None:
             continue
         source, label = winner
         backed = old and old.label == label == own.get(old.source, Say(None, 0)).label
-        if not backed and (old or identity in raws):
+        # A label that is set aside gets a new hearing when anybody speaks for it, and the administrator's
+        # word for a user's label replaces it.
+        seconded = (
+            old and source != old.source and (old.standing or (user_of(old.source) and not user_of(source)))
+        )
+        if (seconded or not backed) and (old or identity in raws):
             row = {"label": label, "source": source, "at": own[source].at, "revision": revision}
-            changed[identity] = {"identity": identity, **row}
+            sender = old.sender if old else senders.get(identity)
+            standing = Standing.CONFIRMED if source == BY_HAND else None
+            changed[identity] = {"identity": identity, "sender": sender, "standing": standing, **row}
     if not (changed or gone):
         return
     db.execute(site.update().values(revision=revision))

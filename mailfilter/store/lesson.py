@@ -10,6 +10,15 @@ USER = "user:"
 """A source that starts with this is one user. Any other speaks for the administrator."""
 
 
+class Move(msgspec.Struct, frozen=True):
+    """What a user's preference needs to know of a message that they labelled."""
+
+    blamed: str
+    """The list or address that they turn away by junking it."""
+    list_name: str
+    bulk: bool
+
+
 class Lesson(msgspec.Struct, frozen=True):
     identity: str
     raw: bytes
@@ -21,6 +30,19 @@ class Lesson(msgspec.Struct, frozen=True):
     """It is read again from a file that changed, so whatever this source said of it before still stands."""
     correction: bytes | None = None
     """The message's sketch, if the label contradicts the live model."""
+    sender: str = ""
+    forged: bool = False
+    """The sender was checked, and was not authenticated."""
+    move: Move | None = None
+    """Given for a user's own act, and not for mail that they merely sent or kept."""
+    private: bool = False
+    """The correction stays its user's own however many agree, because most people keep this sender's mail."""
+
+
+def source_of(user: str) -> str:
+    """The source that a user speaks as, whatever the letter case or `+detail` of their name."""
+    local, at, domain = user.strip().lower().partition("@")
+    return USER + (local.partition("+")[0] or local) + at + domain
 
 
 def user_of(source: str) -> str | None:

@@ -29,6 +29,10 @@ class Site(NamedTuple):
     attempted: str | None
     outcome: str | None
     detail: str | None
+    preferences: str
+    forced: bool
+    aged_out: int
+    crowded_out: int
 
     def attempt(self, digest: str) -> str:
         """Names a training: the same examples and parts would give the same model."""
@@ -50,7 +54,7 @@ class Version(NamedTuple):
 
 
 def read_site(db: Connection) -> Site:
-    return Site(*db.execute(site.select()).one())
+    return Site(*db.execute(select(*(site.c[name] for name in Site._fields))).one())
 
 
 def versions(db: Connection) -> list[Version]:
@@ -75,7 +79,7 @@ def data(db: Connection, version: str) -> bytes:
 def publish(db: Connection, new: Version, content: bytes) -> None:
     row = new._asdict() | {"facts": msgspec.json.encode(new.facts).decode(), "data": content}
     db.execute(models.insert().values(row))
-    db.execute(site.update().values(model=new.version, rolled_back=False))
+    db.execute(site.update().values(model=new.version, rolled_back=False, forced=False))
     db.execute(models.delete().where(models.c.version.in_([old.version for old in versions(db)[KEPT:]])))
     corrections.release(db, new.revision, new.facts.threshold)
 
@@ -85,13 +89,19 @@ def note(db: Connection, outcome: TrainingOutcome, detail: str, attempted: str |
     db.execute(site.update().values(outcome=outcome.value, detail=detail, attempted=attempted))
 
 
+def force_next(db: Connection) -> None:
+    """Make a training due, and have it published whatever the guard says."""
+    db.execute(site.update().values(forced=True, rolled_back=False, attempted=None))
+
+
 def roll_back(db: Connection) -> Version:
     """Go back to the model before, clear the corrections, and publish nothing until released."""
     kept = versions(db)
     if len(kept) < 2:
         raise MailfilterError("there is no earlier model to go back to")
     db.execute(models.delete().filter_by(version=kept[0].version))
-    db.execute(site.update().values(model=kept[1].version, rolled_back=True, outcome=None, detail=None))
+    db.execute(site.update().values(model=kept[1].version, rolled_back=True, forced=False))
+    db.execute(site.update().values(outcome=None, detail=None))
     corrections.clear(db)
     return kept[1]
 

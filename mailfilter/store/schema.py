@@ -2,7 +2,7 @@
 
 from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
 
-REVISION = "0001"
+REVISION = "0002"
 metadata = MetaData()
 
 # One row. Every writer updates it first, so writers take turns in either database.
@@ -17,6 +17,10 @@ site = Table(
     Column("attempted", Text),  # the revision and digest that were last trained on
     Column("outcome", Text),
     Column("detail", Text),
+    Column("preferences", Text, nullable=False),  # differs whenever the moves change
+    Column("forced", Boolean, nullable=False),  # the next training is to overrule the guard
+    Column("aged_out", BigInteger, nullable=False),  # how many examples `max_age_days` has dropped
+    Column("crowded_out", BigInteger, nullable=False),  # and how many `max_examples` has
 )
 
 # What each source last said of each message. Withdrawn and `forget` rows outlive the message.
@@ -39,6 +43,10 @@ examples = Table(
     Column("at", Double, nullable=False),
     Column("revision", BigInteger, nullable=False),
     Column("score", Double),  # held out, from the last training
+    Column("sender", Text),  # NULL until the message has been read for it
+    Column("standing", Text),  # a store.examples.Standing
+    Column("first_right", Boolean),  # whether the first model trained on it judged it rightly, held out
+    Index("examples_by_sender", "sender"),
     Index("examples_by_source", "source", "label"),
     Index("examples_by_revision", "revision"),
 )
@@ -60,6 +68,23 @@ corrections = Table(
     Column("revision", BigInteger, nullable=False),
     Column("waiting", Boolean, nullable=False),
     Column("sketch", LargeBinary, nullable=False),
+    Column("private", Boolean, nullable=False),  # it stays its user's own, however many agree
+    Column("forged", Boolean, nullable=False),  # the message had failed authentication
+)
+
+# Users' moves and choices, by the address, domain or list that they concern.
+moves = Table(
+    "moves",
+    metadata,
+    Column("mailbox", Text, primary_key=True),
+    Column("sender", Text, primary_key=True),
+    Column("identity", Text, primary_key=True),  # empty for an outright choice
+    Column("label", Text, nullable=False),
+    Column("bulk", Boolean, nullable=False),
+    Column("forged", Boolean, nullable=False),
+    Column("at", Double, nullable=False),
+    Index("moves_by_sender", "sender"),
+    sqlite_with_rowid=False,
 )
 
 models = Table(

@@ -60,7 +60,7 @@ def retrain(node: Node, digest: str, progress: Progress, *, force: bool = False)
     with node.database.write() as db:
         if candidate:
             examples.save_scores(db, candidate.scores.items())
-            report = _offer(db, candidate, force)
+            report = _offer(db, candidate, force or site.forced)
         models.note(db, *report, None if report.outcome is TrainingOutcome.FAILED else site.attempt(digest))
     node.installer.update()
     return report

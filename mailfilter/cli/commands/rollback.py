@@ -11,15 +11,12 @@ from mailfilter.config import Config
 @with_store
 def command(config: Config, release: bool) -> None:
     """Go back a model, clear the corrections, and stop training until released."""
-    from mailfilter.store import models
+    from mailfilter.admin.models import resume_training, roll_back
 
     node = open_node(config)
-    with node.database.write() as db:
-        if release:
-            said = "Training may resume." if models.release(db) else "No rollback was in force."
-        else:
-            earlier = models.roll_back(db).version
-            node.installer.try_out(models.data(db, earlier))
-            said = f"Back at model {earlier}. Mend the labels, then run `mailfilter rollback --release`."
-    node.installer.update()
-    click.echo(said)
+    if release:
+        click.echo("Training may resume." if resume_training(node) else "No rollback was in force.")
+    else:
+        click.echo(
+            f"Back at model {roll_back(node)}. Mend the labels, then run `mailfilter rollback --release`."
+        )

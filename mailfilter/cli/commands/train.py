@@ -18,19 +18,14 @@ from mailfilter.config import Config
 @with_store
 def command(config: Config, force: bool, as_json: bool) -> None:
     """Read the watched folders, train now, and publish the model."""
-    from mailfilter.labels.reading import read_everything
+    from mailfilter.admin.models import train_now
     from mailfilter.store.models import TrainingOutcome
     from mailfilter.training.overview import overview
-    from mailfilter.training.retraining import retrain
 
     node = open_node(config)
-    node.registry.check(config.ensemble)
     with progress_bars() as progress:
-        if config.learning.enabled:
-            read_everything(node, progress)
-        with node.database.lock("training", wait=True):
-            outcome, detail = retrain(node, node.registry.digest(config.ensemble), progress, force=force)
-            view = overview(config, node.database)
+        outcome, detail = train_now(node, progress, force=force)
+    view = overview(config, node.database)
     if as_json:
         click.echo(json.dumps({"outcome": outcome, **report.as_builtins(view)}))
     if outcome is TrainingOutcome.HELD:
