@@ -10,7 +10,7 @@ import click
 from mailfilter.cli.options import Settings, with_settings
 from mailfilter.cli.terminal import warn
 from mailfilter.config import Config
-from mailfilter.daemon.announcement import last_announcement
+from mailfilter.daemon.announcement import with_daemons_store
 
 if TYPE_CHECKING:
     from mailfilter.store.node import Node
@@ -23,10 +23,7 @@ def with_store(function: Callable[..., None]) -> Callable[..., None]:
     @click.option("--store", metavar="URL", help="The examples' database.  [default: the daemon's]")
     @functools.wraps(function)
     def wrapper(settings: Settings, store: str | None, **arguments: Any) -> None:
-        config = settings.load({"store.url": store})
-        if not config.store.url and (url := last_announcement(config).store):
-            config = settings.load({"store.url": url})
-        function(config, **arguments)
+        function(with_daemons_store(settings.load({"store.url": store})), **arguments)
 
     return wrapper
 

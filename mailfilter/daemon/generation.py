@@ -6,12 +6,10 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 
-from msgspec.structs import replace
-
 from mailfilter import frontends
 from mailfilter.api.errors import ConfigError
 from mailfilter.config import Config
-from mailfilter.daemon import log, worker
+from mailfilter.daemon import log, log_outlet, worker
 from mailfilter.daemon.health import Health, Status
 from mailfilter.daemon.listeners import Listeners, address_of
 from mailfilter.disk import make_folder
@@ -114,9 +112,7 @@ class Generation:
         self._listeners.close_all_but({})
         from mailfilter.daemon import learner
 
-        # It tells `status` where the metrics are, and systemd or port 0 may have chosen that.
-        metrics = replace(self.config.metrics, listen=self.addresses["metrics"])
-        learner.run(replace(self.config, metrics=metrics), self._registry, vitals.beat, self._training)
+        learner.run(self.config, self._registry, vitals.beat, self._training)
 
     def _train(self, vitals: Vitals) -> None:
         self._listeners.close_all_but({})
@@ -133,6 +129,8 @@ class Generation:
         found = {}
         if not all(child.vitals.text(MODEL) for child in self.workers.serving):
             found["model"] = "none is loaded, so mail passes as unscanned"
+        if log_outlet.dropping():
+            found["log"] = "it cannot be written, or its reader has stalled, so lines are dropped"
         for pool in (self.workers, *self.services):
             for child in pool.children:
                 found |= troubles.reported_by(child.vitals)

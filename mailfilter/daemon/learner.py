@@ -10,7 +10,6 @@ from contextlib import ExitStack, closing
 from mailfilter import disk
 from mailfilter.api.errors import MailfilterError, cause
 from mailfilter.config import Config
-from mailfilter.daemon import announcement
 from mailfilter.labels import label_queue, label_socket
 from mailfilter.labels.intake import Intake
 from mailfilter.labels.reading import FolderReader
@@ -42,7 +41,6 @@ def run(config: Config, registry: Registry, heartbeat: Callable[[], None], train
     signal.signal(signal.SIGTERM, lambda number, frame: os._exit(0))
     with ExitStack() as stack:
         node = Node(config, registry)
-        stack.enter_context(announcement.announced(config))
         if config.learning.socket:
             try:
                 stack.enter_context(label_socket.listening(config, config.learning.socket))

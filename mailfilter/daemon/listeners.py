@@ -49,7 +49,8 @@ def _remove_if_stale(path: str) -> None:
 
 def reason(error: OSError) -> str:
     """Why `bind` failed, without the address that `create_server` appends."""
-    return (error.strerror or str(error)).partition(" (while")[0]
+    from_kernel = error.errno and not isinstance(error, socket.gaierror)
+    return os.strerror(error.errno or 0) if from_kernel else error.strerror or str(error)
 
 
 def address_of(listener: socket.socket) -> Address:

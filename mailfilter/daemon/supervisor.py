@@ -7,13 +7,15 @@ import select
 import signal
 import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from mailfilter.api.errors import ConfigError, MailfilterError, cause
 from mailfilter.config import Config
-from mailfilter.daemon import systemd
+from mailfilter.daemon import log_outlet, systemd
+from mailfilter.daemon.announcement import announced
 from mailfilter.daemon.exporter import Exporter
 from mailfilter.daemon.generation import Generation, Server, prepare
 from mailfilter.daemon.health import Health, Status
@@ -37,12 +39,16 @@ class Supervisor:
     start on them. Once all are ready, the old workers drain and the learner starts afresh.
     """
 
-    def __init__(self, load: Callable[[], Config], servers: Mapping[str, Server]) -> None:
-        self._load, self._servers = load, servers
+    def __init__(
+        self, load: Callable[[], Config], config_file: Path | None, servers: Mapping[str, Server]
+    ) -> None:
+        self._load, self._config_file, self._servers = load, config_file, servers
+        self._announcement = ExitStack()
         self._systemd = systemd.Notifier()
         activated = systemd.activated_sockets()
         config, registry = prepare(load)
         self._signals = _catch_signals()  # only now, so that a plugin that hangs on import can be interrupted
+        log_outlet.never_wait()
         install(config.daemon.log_level)
         self._listeners = Listeners()
         self._listeners.adopt(config, activated)
@@ -76,6 +82,8 @@ class Supervisor:
                     pool.tend()
         for pool in (self._current.workers, *self._current.services):
             PROCESSES.labels(pool.role).set(len(pool.serving))
+        if log_outlet.recovered():
+            write("warning", "log lines were dropped", {})
         troubles = self._health().troubles
         for name in {*troubles, *(name for (name,) in TROUBLE.series)}:
             TROUBLE.labels(name).set(name in troubles)
@@ -139,6 +147,9 @@ class Supervisor:
         if len(incoming.workers.serving) < incoming.workers.size:
             return
         old, self._current, self._incoming = self._current, incoming, None
+        with self._announcement.pop_all():  # the old one ends only once the new one stands
+            metrics = incoming.addresses["metrics"]
+            self._announcement.enter_context(announced(incoming.config, self._config_file, metrics))
         if old is incoming:
             self._systemd.notify("READY=1")
         else:

@@ -9,6 +9,7 @@ RESTARTS = Counter("restarts", "Processes that had to be replaced.", role=ROLES,
 TROUBLE = Gauge(
     "trouble", "1 while /healthz reports the trouble with this name.", name=("model", "store", "log")
 )
+LOG_DROPPED = Counter("log_lines_dropped", "Lines that the log had no room for.").labels()
 RELOADS = Counter("reloads", "Reloads of the config and plugins.", result=("ok", "failed"))
 RELOAD_FAILED = Gauge("last_reload_failed", "1 while the config on disk is one that was refused.").labels()
 STARTED = Gauge("start_time_seconds", "When the daemon started, since the epoch.").labels()

@@ -30,6 +30,14 @@ class Database:
         self._current = False
         self.name = f"postgresql://{url.host or ''}/{url.database}" if self._shared else str(url.database)
 
+    def verify(self) -> None:
+        """Read the whole of an SQLite file, and raise if any of it is corrupt. A server minds its own."""
+        if not self._shared:
+            with self._connection() as connection:
+                found = connection.scalar(text("PRAGMA integrity_check(1)"))
+            if found != "ok":
+                raise StoreError(f"store {self.name} is corrupt: {' '.join(found.split())}")
+
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """A snapshot that no writer waits for."""

@@ -1,7 +1,9 @@
 import json
 import os
 import socket
+import sqlite3
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -47,7 +49,6 @@ def test_a_fresh_install_is_told_to_teach_and_nothing_is_created(site):
 
 def test_a_running_daemons_ports_are_no_fault_and_the_next_hop_gets_no_mail(site, model):
     with Hop() as hop, site.install(model):
-        site.wait_for(lambda: site.health()["learner"] and (site.state / "daemon.json").exists())
         flags = "--listen", f"localhost:{site.addresses['smtp'].port}", "--metrics", site.addresses["metrics"]
         assert troubles(site, *flags, "--next-hop", hop.url) == {}
         assert "model" in troubles(site, status="ok")
@@ -79,6 +80,30 @@ def test_one_run_reports_every_fault(site, model):
         listen, hop = (f"127.0.0.1:{each.getsockname()[1]}" for each in (taken, closed))
         found = troubles(site, "--listen", listen, "--next-hop", f"smtp://{hop}")
     assert list(found) == ["smtp port", "next hop", "model", "store"]
+
+
+def test_a_store_that_is_corrupt_where_no_query_looks_is_a_fault(site):
+    site.drop("ham", map(ham, range(200)))
+    site.run("learn", "--ham", site.state / "ham")
+    assert troubles(site) == {}
+    with closing(sqlite3.connect(site.state / "store.sqlite")) as db:
+        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        (page,) = db.execute("SELECT rootpage FROM sqlite_master WHERE name = 'bodies'").fetchone()
+    with (site.state / "store.sqlite").open("r+b") as file:
+        file.seek((page - 1) * 4096)
+        file.write(b"rubbish" * 500)
+    assert list(troubles(site)) == ["store"]
+
+
+def test_a_milter_needs_a_next_hop_only_to_release_what_it_holds(site):
+    milter = 'smtp.enabled = false\nmilter.listen = "127.0.0.1:0"\n'
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        hop = "--next-hop", f"smtp://127.0.0.1:{closed.getsockname()[1]}"
+        site.config_file.write_text(milter)
+        assert troubles(site, *hop) == {}
+        site.config_file.write_text(milter + "policy.quarantine = 0.99")
+        assert "could not be released" in troubles(site, *hop)["next hop"]
 
 
 def test_a_model_from_other_members_is_a_warning(site, model):

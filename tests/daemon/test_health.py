@@ -1,4 +1,6 @@
+import json
 import os
+import re
 import signal
 
 from tests.support.daemon import Daemon
@@ -69,6 +71,9 @@ def test_a_learner_that_keeps_dying_is_reported(tmp_path, model):
         assert "exited with status 3" in daemon.wait_for(lambda: troubles(daemon).get("learner"))
         assert daemon.health()["status"] == "degraded"
         assert daemon.deliver(ham(1)).endswith(ham(1))
+        shown = json.loads(daemon.run("status", "--json").stdout)["daemon"]
+        assert shown["front_ends"]["smtp"] == 1 and "learner" in shown["health"]["troubles"]
+        assert re.search(rb"fault +daemon +learner: ", daemon.run("doctor", *daemon.flags).stdout)
 
 
 def test_a_stuck_trainer_is_killed_and_reported(tmp_path):

@@ -1,19 +1,25 @@
 """Checking a set-up, and saying how to mend each fault. It sends no mail and starts no daemon."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
-from mailfilter.admin.doctor import folders, network, parts
+from mailfilter.admin.doctor import folders, network, parts, running
 from mailfilter.admin.doctor.account import Account
 from mailfilter.admin.doctor.finding import Finding
+from mailfilter.admin.status import Activity, activity
 from mailfilter.config import Config
+from mailfilter.daemon.announcement import with_daemons_store
 
 
-def examine(config: Config, held: Mapping[str, str]) -> Iterator[Finding]:
-    """`held` has the addresses of the daemon that runs on this state folder, if one does."""
+def examine(config: Config) -> Iterator[Finding]:
     account = Account.of(config.state)
     yield from parts.config(config, account)
     registry = yield from parts.plugins(config)
-    yield from network.ports(config, held, account)
+    try:
+        daemon = activity(config)
+    except PermissionError:  # the state folder's check reports that
+        daemon = None
+    yield from running.daemon(config, daemon)
+    yield from network.ports(config, daemon.health.listen if isinstance(daemon, Activity) else {}, account)
     yield from network.next_hop(config, account)
     yield from folders.state(config, account)
     yield from folders.watched(config, account)
@@ -21,4 +27,4 @@ def examine(config: Config, held: Mapping[str, str]) -> Iterator[Finding]:
     yield from folders.inotify(config)
     if registry:
         yield from parts.model(config, registry)
-    yield from parts.store(config)
+    yield from parts.store(with_daemons_store(config))

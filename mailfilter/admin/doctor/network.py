@@ -14,6 +14,7 @@ from mailfilter.config import Config
 from mailfilter.config.serving import Address
 from mailfilter.daemon import listeners
 from mailfilter.delivery.nexthop import probe
+from mailfilter.delivery.quarantine import Quarantine
 
 PROBE_SECONDS = 5.0
 BIND_REMEDIES = {
@@ -48,7 +49,7 @@ def _resolves_to(address: Address, bound: Address) -> bool:
 
 
 def next_hop(config: Config, account: Account) -> Iterator[Finding]:
-    if not config.smtp.enabled:
+    if not (config.smtp.enabled or _holds_mail(config)):
         return
     hasty = replace(config, limits=replace(config.limits, next_hop_seconds=PROBE_SECONDS))
     try:
@@ -60,6 +61,19 @@ def next_hop(config: Config, account: Account) -> Iterator[Finding]:
             if config.smtp.next_hop.protocol == "maildir"
             else "start the server that takes the mail back (docs/deployment.md), or change `smtp.next_hop`"
         )
-        yield Finding("next hop", "fault", str(error), remedy)
+        use = "" if config.smtp.enabled else "held mail could not be released: "
+        yield Finding("next hop", "fault", f"{use}{error}", remedy)
     else:
         yield Finding("next hop", "ok", description)
+
+
+def _holds_mail(config: Config) -> bool:
+    """Whether there is or may be mail in the quarantine, which only the next hop can take out."""
+    policy = config.policy
+    by_score = any(isinstance(level.quarantine, float) for level in policy.levels())
+    if config.milter.listen and (by_score or (policy.rejects() and policy.rejected_days)):
+        return True
+    try:
+        return bool(Quarantine(config).entries())
+    except OSError:  # the state folder's check reports that
+        return False

@@ -72,7 +72,9 @@ def store(config: Config) -> Iterator[Finding]:
     if not os.path.isdir(config.state):
         return  # opening the store would create the folder, perhaps for the wrong owner
     try:
-        view = overview(config, Database(config))
+        database = Database(config)
+        database.verify()
+        view = overview(config, database)
     except (MailfilterError, OSError) as error:
         remedy = "check the database and `store.url`, or run `mailfilter restore` on a backup"
         yield Finding("store", "fault", cause(error), remedy)

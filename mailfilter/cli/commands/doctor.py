@@ -8,13 +8,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mailfilter.api.errors import ConfigError
-from mailfilter.cli import scrape
 from mailfilter.cli.commands.serve import overrides, serving_options
 from mailfilter.cli.options import Settings, json_option, with_settings
 from mailfilter.cli.terminal import printable
-from mailfilter.config import Config
-from mailfilter.config.serving import Address
-from mailfilter.daemon.announcement import last_announcement
 
 if TYPE_CHECKING:
     from mailfilter.admin.doctor.finding import Finding
@@ -53,13 +49,4 @@ def _findings(settings: Settings, flags: dict[str, Any]) -> Iterator["Finding"]:
     except ConfigError as error:
         yield finding.Finding("config", "fault", str(error), parts.MEND_CONFIG)
     else:
-        yield from examine(config, _held(config))
-
-
-def _held(config: Config) -> dict[str, str]:
-    """What the running daemon listens on; nothing if none answers."""
-    try:
-        page = scrape.fetch(Address(last_announcement(config).metrics), "/healthz")
-        return dict(json.loads(page.partition("\r\n\r\n")[2])["listen"])
-    except (OSError, ValueError, LookupError):
-        return {}
+        yield from examine(config)

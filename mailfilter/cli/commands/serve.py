@@ -48,4 +48,4 @@ def command(settings: Settings, **flags: Any) -> None:
     """Run the daemon. SIGHUP reloads it; SIGTERM lets open transactions finish."""
     from mailfilter.daemon.supervisor import Supervisor
 
-    Supervisor(lambda: settings.load(overrides(flags)), servers={}).run()
+    Supervisor(lambda: settings.load(overrides(flags)), settings.path, servers={}).run()

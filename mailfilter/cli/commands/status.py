@@ -1,18 +1,31 @@
 """`mailfilter status`."""
 
 import json
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
 import click
+import msgspec
 
-from mailfilter.cli import report, scrape
+from mailfilter.cli import report
 from mailfilter.cli.options import json_option
 from mailfilter.cli.storing import open_node, with_store
 from mailfilter.config import Config
-from mailfilter.config.serving import Address
-from mailfilter.daemon import announcement
+from mailfilter.daemon.announcement import daemon_runs
 from mailfilter.labels import label_queue
 from mailfilter.store.errors import StoreError
-from mailfilter.store.installed import Installed
+
+if TYPE_CHECKING:
+    from mailfilter.admin.status import Activity, StoreDown
+
+HEADINGS = {
+    "next_hop_faults": "Next hop",
+    "connections": "Connected",
+    "corrected": "Corrected to",
+    "part_failures": "Failed parts",
+}
+"""The heading of each count for which its name will not do."""
 
 
 @click.command("status")
@@ -20,32 +33,47 @@ from mailfilter.store.installed import Installed
 @with_store
 def command(config: Config, as_json: bool) -> None:
     """Show the examples, the model, and what the running daemon has done."""
-    from mailfilter.store.database import Database
-    from mailfilter.training.overview import overview
+    from mailfilter.admin import status
 
-    running = announcement.daemon_runs(config)
-    try:
-        if not running and label_queue.waiting(config):
+    if label_queue.waiting(config) and not daemon_runs(config):
+        with suppress(StoreError):  # it is shown below
             open_node(config)
-        view = overview(config, Database(config))
-        facts, lines = report.as_builtins(view), [*report.learning_lines(view), *report.model_lines(view)]
-    except StoreError as error:
-        model, spooled = Installed.read(config.state).model, len(label_queue.waiting(config))
-        facts = {"examples": None, "model": model, "spooled": spooled, "store_error": str(error)}
-        lines = [("Examples", f"unknown: {error}"), ("", f"{spooled:,} submitted labels wait for it")]
-        lines.append(("Model", f"{model}, from this node's copy" if model else "none"))
-    facts["daemon"] = None
-    if running:
-        address = Address(announcement.last_announcement(config).metrics or config.metrics.listen)
-        try:
-            facts["daemon"] = summary = scrape.summarise(address)
-            lines += scrape.daemon_lines(summary)
-        except OSError as error:
-            facts["daemon"] = {"error": str(error)}
-            lines.append(("Daemon", f"running, but its metrics at {address} cannot be read: {error}"))
+    facts: dict[str, Any]
+    if isinstance(view := status.learning(config), status.StoreDown):
+        facts, lines = {"examples": None, **msgspec.to_builtins(view)}, list(_store_down_lines(view))
     else:
-        lines.append(("Daemon", "not running"))
+        facts, lines = report.as_builtins(view), [*report.learning_lines(view), *report.model_lines(view)]
+    match status.activity(config):
+        case None:
+            facts["daemon"] = None
+            lines.append(("Daemon", "not running"))
+        case status.NoAnswer(address, error):
+            facts["daemon"] = {"error": error}
+            lines.append(("Daemon", f"running, but its metrics at {address} cannot be read: {error}"))
+        case status.Activity(health, seconds, counts) as activity:
+            facts["daemon"] = {
+                **counts,
+                "uptime": {"seconds": seconds},
+                "health": msgspec.to_builtins(health),
+            }
+            lines += _daemon_lines(activity)
     if as_json:
         click.echo(json.dumps(facts))
     else:
         report.show(lines)
+
+
+def _store_down_lines(view: "StoreDown") -> Iterator[report.Line]:
+    yield "Examples", f"unknown: {view.store_error}"
+    yield "", f"{view.spooled:,} submitted labels wait for it"
+    yield "Model", f"{view.model}, from this node's copy" if view.model else "none"
+
+
+def _daemon_lines(activity: "Activity") -> Iterator[report.Line]:
+    yield "Daemon", f"running for {report.span(activity.uptime_seconds)}"
+    yield "Health", activity.health.status
+    for name, sentence in activity.health.troubles.items():
+        yield "", f"{name}: {sentence}"
+    for name, counts in activity.counts.items():
+        if any(counts.values()):
+            yield HEADINGS.get(name, name.replace("_", " ").capitalize()), report.listed(counts)
