@@ -11,6 +11,7 @@ import click
 from mailfilter.api.progress import Progress, silent
 
 QUIET_SECONDS = 0.5
+REDRAW_SECONDS = 0.1
 
 
 def printable(text: str) -> str:
@@ -23,7 +24,10 @@ def warn(text: str) -> None:
 
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
-    """A bar per stage on a terminal's standard error, once the work has turned out to be long."""
+    """A bar per stage on a terminal's standard error, once the work has turned out to be long.
+
+    The bars are drawn as work is reported, not by a thread, because a command may fork while they show.
+    """
     if not sys.stderr.isatty():
         yield silent
         return
@@ -32,7 +36,7 @@ def progress_bars() -> Iterator[Progress]:
     tasks: dict[str, int] = {}
 
     def report(stage: str, done: int, total: int | None) -> None:
-        nonlocal bars
+        nonlocal bars, due
         if bars is None:
             if time.monotonic() < due:
                 return
@@ -40,11 +44,16 @@ def progress_bars() -> Iterator[Progress]:
 
             columns = *progress.Progress.get_default_columns(), progress.MofNCompleteColumn()
             screen = console.Console(stderr=True)
-            display = progress.Progress(*columns, console=screen, transient=True, redirect_stdout=False)
+            display = progress.Progress(
+                *columns, console=screen, transient=True, redirect_stdout=False, auto_refresh=False
+            )
             bars = stack.enter_context(display)
         if stage not in tasks:
             tasks[stage] = bars.add_task(stage, total=total)
         bars.update(tasks[stage], completed=done, total=total)
+        if done == total or time.monotonic() >= due:
+            due = time.monotonic() + REDRAW_SECONDS
+            bars.refresh()
 
     with ExitStack() as stack:
         yield report

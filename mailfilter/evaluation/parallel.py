@@ -1,25 +1,25 @@
 """Running independent jobs on every core."""
 
+import gc
 import importlib
-import multiprocessing
 import os
-import signal
 import sys
+import traceback
 from collections.abc import Callable, Sequence
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from functools import partial
+from multiprocessing.connection import Connection, Pipe, wait
+from typing import Any, TypeVar, cast
 
 from threadpoolctl import threadpool_limits
 
 from mailfilter.api.errors import MailfilterError
 from mailfilter.api.progress import Progress, silent
+from mailfilter.processes.children import Child
+from mailfilter.processes.vitals import Vitals
 
 Job = TypeVar("Job")
 Answer = TypeVar("Answer")
-
-_inherited: list[Callable[[int], Any]] = []
-"""In a worker, the work. It arrives by fork, so that neither the mail nor a plugin is ever pickled."""
 
 
 @dataclass(frozen=True)
@@ -28,40 +28,52 @@ class Cores:
     progress: Progress = silent
 
     def map(self, stage: str, function: Callable[[Job], Answer], jobs: Sequence[Job]) -> list[Answer]:
-        """The answers, in the order of the jobs."""
+        """The answers, in the order of the jobs.
+
+        The work reaches the children by fork, so that neither the mail nor a plugin is ever pickled.
+        """
         self.progress(stage, 0, len(jobs))
-        importlib.import_module("sklearn.svm")  # once here, rather than in each worker of each stage
-        others = set(multiprocessing.active_children())
-        with ProcessPoolExecutor(
-            max(min(self.count, len(jobs)), 1),
-            multiprocessing.get_context("fork"),
-            _inherit,
-            (lambda place: function(jobs[place]),),
-        ) as pool:
-            try:
-                futures = [pool.submit(_work, place) for place in range(len(jobs))]
-                for done, future in enumerate(as_completed(futures), 1):
-                    future.result()
-                    self.progress(stage, done, len(jobs))
-            except BrokenExecutor as error:
-                raise MailfilterError(f"{stage}: a worker died; if memory ran out, lower --jobs") from error
-            except BaseException:
-                for worker in set(multiprocessing.active_children()) - others:
-                    worker.kill()
-                raise
-        return [future.result() for future in futures]
+        importlib.import_module("sklearn.svm")  # once here, rather than in each child of each stage
+        children: dict[Connection, Child] = {}
+        answers: dict[int, Answer] = {}
+        places = iter(range(len(jobs)))
+        try:
+            for _ in range(min(max(self.count, 1), len(jobs))):
+                ours, theirs = Pipe()
+                with theirs:
+                    children[ours] = Child(partial(_work, theirs, lambda place: function(jobs[place])))
+                ours.send(next(places))
+            while len(answers) < len(jobs):
+                for ours in cast(list[Connection], wait(children)):
+                    place, answer, error = ours.recv()
+                    if error:
+                        raise error
+                    answers[place] = answer
+                    if (place := next(places, None)) is not None:
+                        ours.send(place)
+                    self.progress(stage, len(answers), len(jobs))
+        except (EOFError, ConnectionError) as error:
+            raise MailfilterError(f"{stage}: a worker died; if memory ran out, lower --jobs") from error
+        finally:
+            for ours, child in children.items():
+                child.kill("its work is over")
+                child.ended(wait=True)
+                ours.close()
+            gc.unfreeze()  # forking froze whatever garbage there was
+        return [answers[place] for place in range(len(jobs))]
 
 
 def available() -> int:
     return len(os.sched_getaffinity(0))
 
 
-def _inherit(work: Callable[[int], Any]) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    sys.stderr = sys.__stderr__  # the progress bars' stand-in may have been locked at the fork
-    threadpool_limits(1)  # a core each; and the parent's thread pools do not survive a fork
-    _inherited.append(work)
-
-
-def _work(place: int) -> Any:
-    return _inherited[-1](place)
+def _work(connection: Connection, job: Callable[[int], Any], vitals: Vitals) -> None:
+    sys.stderr = sys.__stderr__  # the progress bars' stand-in would draw them a second time
+    threadpool_limits(1)  # a core each
+    while True:
+        place = connection.recv()
+        try:
+            connection.send((place, job(place), None))
+        except Exception as error:
+            error.add_note(traceback.format_exc())  # a traceback is not pickled
+            connection.send((place, None, error))

@@ -82,10 +82,10 @@ class Child:
     def killed(self) -> bool:
         return bool(self._killed_for)
 
-    def ended(self) -> bool:
+    def ended(self, *, wait: bool = False) -> bool:
         """Reap the child if it has ended, and kill whatever it had started. Send it no signal afterwards."""
         if self.exit_code is None:
-            pid, status, usage = os.wait4(self.pid, os.WNOHANG)
+            pid, status, usage = os.wait4(self.pid, 0 if wait else os.WNOHANG)
             if pid:
                 self.exit_code, self.cpu_seconds = os.waitstatus_to_exitcode(status), usage.ru_utime
                 with suppress(ProcessLookupError, PermissionError):
