@@ -22,9 +22,10 @@ from mailfilter.builtin import catalog
 from mailfilter.config import names_a_file
 from mailfilter.config.ensemble import EnsembleConfig, Part, PluginsConfig
 
-Role = Literal["extractor", "selector", "classifier", "combiner"]
+Role = Literal["check", "extractor", "selector", "classifier", "combiner"]
 ROLES: tuple[Role, ...] = get_args(Role)
 Factory = Callable[..., Any]
+BUILT_IN = "built-in"
 
 _LIBRARIES = ("mailfilter", "numpy", "scikit-learn", "fast-mail-parser", "selectolax")
 
@@ -74,6 +75,18 @@ class Registry:
                 f"no {role} is named {name!r}; there are: {', '.join(sorted(self.offers[role]))}"
             )
         return self.offers[role][name].factories[name]
+
+    @property
+    def has_plugins(self) -> bool:
+        return any(offer.plugin != BUILT_IN for offers in self.offers.values() for offer in offers.values())
+
+    def is_built_in(self, role: Role, part: Part) -> bool:
+        offer = self.offers[role].get(split(part)[0])
+        return offer is None or offer.plugin == BUILT_IN
+
+    def needs_plugins(self, config: EnsembleConfig) -> bool:
+        """Whether scoring with this ensemble runs any code but our own. A selector runs only in training."""
+        return not all(role == "selector" or self.is_built_in(role, part) for _, role, part in _parts(config))
 
     def build(self, role: Role, part: Part) -> Any:
         """A fresh instance of a configured part."""
@@ -151,7 +164,7 @@ def _checked(factory: Factory, options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _plugins(folder: Path | None) -> Iterator[tuple[str, Callable[[], object]]]:
-    yield "built-in", lambda: catalog
+    yield BUILT_IN, lambda: catalog
     for entry in importlib.metadata.entry_points(group="mailfilter"):
         yield entry.name, entry.load
     if folder is None:

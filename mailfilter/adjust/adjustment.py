@@ -1,6 +1,8 @@
 """What the adjust stage is given, and what it gives back."""
 
+from collections.abc import Callable
 from enum import StrEnum
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -9,14 +11,24 @@ from mailfilter.api.facts import Facts
 from mailfilter.mail.message import Message
 from mailfilter.scoring.result import Result
 
+T = TypeVar("T")
 
-class Case(msgspec.Struct, frozen=True, gc=False):
+
+class Case(msgspec.Struct, frozen=True):
     """All that is known of a message once the members have voted."""
 
     message: Message
     envelope: Envelope
     facts: Facts
     result: Result
+    _known: dict[Callable[..., Any], Any] = {}
+
+    def once(self, function: Callable[..., T], *arguments: Any) -> T:
+        """Call `function` only the first time, since its answer is the same for every recipient."""
+        if function not in self._known:
+            self._known[function] = function(*arguments)
+        answer: T = self._known[function]
+        return answer
 
 
 class Effect(StrEnum):

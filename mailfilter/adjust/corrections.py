@@ -9,6 +9,7 @@ import msgspec
 
 from mailfilter.api.verdict import Verdict
 from mailfilter.mail.message import Message
+from mailfilter.mail.recipients import user_names
 from mailfilter.mail.similarity import Sketch, anchors, sender_hash
 
 ALIKE = 0.7
@@ -60,23 +61,10 @@ class Corrections:
     def dumps(self) -> bytes:
         return msgspec.msgpack.encode(_File(1, self.entries))
 
-    def label(self, message: Message, recipients: Sequence[str], agreeing_users: int) -> Verdict | None:
-        """The label that holds for this message. Where the recipients' labels differ, the mildest does."""
-        matches = self._matches(message) if self.entries else None
-        if not matches:
-            return None
-        users = Counter(label for label, _ in {(entry.label, entry.user) for entry in matches})
-        general = [entry for entry in matches if entry.user is None or users[entry.label] >= agreeing_users]
-        labels = set()
-        for recipient in recipients or [""]:
-            names = _names(recipient)
-            own = [entry for entry in matches if entry.user in names] or general
-            labels.add(own[-1].label if own else None)
-        if Verdict.HAM in labels:
-            return Verdict.HAM
-        return Verdict.SPAM if labels == {Verdict.SPAM} else None
-
-    def _matches(self, message: Message) -> list[Correction]:
+    def matches(self, message: Message) -> list[Correction]:
+        """The corrections of this message's near-copies, oldest first."""
+        if not self.entries:
+            return []
         # In a short message a name or a code moves most anchors, so the same sender is reason enough to look.
         near = set(self._by_sender.get(sender_hash(message), ()))
         own = anchors(message)
@@ -90,8 +78,10 @@ class Corrections:
         return [self.entries[position] for position in sorted(near) if self.entries[position].fits(sketch)]
 
 
-def _names(recipient: str) -> set[str]:
-    """What a recipient's mailbox may be called: the address or its local part, without any `+detail`."""
-    local, _, domain = recipient.lower().partition("@")
-    local = local.partition("+")[0]
-    return {local, f"{local}@{domain}", recipient.lower()}
+def deciding(matches: Sequence[Correction], recipient: str, agreeing_users: int) -> Correction | None:
+    """The recipient's own latest correction, or else the latest that holds for everyone."""
+    names = user_names(recipient)
+    users = Counter(label for label, _ in {(entry.label, entry.user) for entry in matches})
+    general = [entry for entry in matches if entry.user is None or users[entry.label] >= agreeing_users]
+    standing = [entry for entry in matches if entry.user in names] or general
+    return standing[-1] if standing else None

@@ -1,38 +1,39 @@
-"""The model and corrections that this node scans with, kept up with their files."""
+"""What this node scans with: the files that the learner publishes, kept up as they are replaced."""
 
 import logging
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
-
-import msgspec
+from time import monotonic
 
 from mailfilter.adjust.corrections import Corrections
 from mailfilter.api.errors import cause
 from mailfilter.config import Config
-from mailfilter.mail.message import Message
 from mailfilter.registry import Registry
 from mailfilter.scoring import storage
-from mailfilter.scoring.calls import Call, direct
 from mailfilter.scoring.model import Model
 from mailfilter.scoring.published import corrections_file, model_file
-from mailfilter.scoring.result import Result
 
 log = logging.getLogger(__name__)
 
+FRESH_SECONDS = 0.02
+"""No message is scanned with a file that was replaced longer ago than this."""
+
 
 class Snapshots:
+    """It is empty until the first `refresh`, so an evaluation can fill one in by hand."""
+
     def __init__(self, config: Config, registry: Registry) -> None:
+        self.config = config
+        self.registry = registry
         self.model: Model | None = None
         self.corrections = Corrections()
-        self._registry = registry
-        self._agreeing_users = config.learning.agreeing_users
         self._loaders: dict[Path, Callable[[Path], None]] = {
             model_file(config.state): self._load_model,
             corrections_file(config.state): self._load_corrections,
         }
         self._stamps: dict[Path, tuple[int, int, int]] = {}
-        self.refresh()
+        self._stale_at = 0.0
 
     def refresh(self) -> None:
         """Take up a file that was replaced. If it is bad or gone, what was loaded before stays."""
@@ -47,17 +48,14 @@ class Snapshots:
                 pass
             except Exception as error:
                 log.error("cannot load %s: %s", path, cause(error))
+        self._stale_at = monotonic() + FRESH_SECONDS
 
-    def scan(self, message: Message, recipients: Sequence[str] = (), call: Call = direct) -> Result:
-        """The vote, and the correction that overrules it if there is one."""
-        if self.model is None:
-            return Result.unscanned("no-model")
-        result = self.model.score(message, call)
-        label = self.corrections.label(message, recipients, self._agreeing_users)
-        return result if label is None else msgspec.structs.replace(result, correction=label)
+    def refresh_if_stale(self) -> None:
+        if monotonic() > self._stale_at:
+            self.refresh()
 
     def _load_model(self, path: Path) -> None:
-        self.model = storage.load(path, self._registry)
+        self.model = storage.load(path, self.registry)
 
     def _load_corrections(self, path: Path) -> None:
         self.corrections = Corrections.loads(path.read_bytes())

@@ -1,4 +1,4 @@
-"""The four verdicts."""
+"""The four verdicts, and what can settle one."""
 
 from enum import StrEnum
 
@@ -8,3 +8,16 @@ class Verdict(StrEnum):
     UNSURE = "unsure"
     SPAM = "spam"
     UNSCANNED = "unscanned"
+
+
+class VerdictReason(StrEnum):
+    """Where an adjustment settles the verdict, its own name is the reason instead."""
+
+    VOTE = "vote"
+    ALLOW_LIST = "allow-list"
+    BLOCK_LIST = "block-list"
+    GTUBE = "gtube"
+    RELEASED = "released"
+    NO_MODEL = "no-model"
+    NO_MAJORITY = "no-majority"
+    ERROR = "error"

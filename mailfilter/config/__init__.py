@@ -10,6 +10,7 @@ import msgspec
 from msgspec import field
 
 from mailfilter.api.errors import ConfigError
+from mailfilter.config.checks import ChecksConfig
 from mailfilter.config.daemon import DaemonConfig, MetricsConfig
 from mailfilter.config.ensemble import EnsembleConfig, PluginsConfig
 from mailfilter.config.learning import LearningConfig, StoreConfig
@@ -37,6 +38,7 @@ class Config(Section, frozen=True):
     spamd: SpamdConfig = field(default_factory=SpamdConfig)
     limits: LimitsConfig = field(default_factory=LimitsConfig)
     policy: PolicyConfig = field(default_factory=PolicyConfig)
+    checks: ChecksConfig = field(default_factory=ChecksConfig)
     ensemble: EnsembleConfig = field(default_factory=EnsembleConfig)
     plugins: PluginsConfig = field(default_factory=PluginsConfig)
     learning: LearningConfig = field(default_factory=LearningConfig)

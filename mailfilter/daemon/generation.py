@@ -14,6 +14,7 @@ from mailfilter.daemon.health import Health, Status
 from mailfilter.daemon.listeners import Listeners, address_of
 from mailfilter.disk import make_folder
 from mailfilter.metrics.exposition import Sheets
+from mailfilter.pipeline import checks
 from mailfilter.processes import troubles
 from mailfilter.processes.blame import Blame
 from mailfilter.processes.errand import Errand, Request
@@ -38,6 +39,7 @@ def prepare(load: Callable[[], Config]) -> tuple[Config, Registry]:
     registry = Registry.load(config.plugins)
     registry.check(config.ensemble)
     frontends.check(config)
+    checks.verify(config, registry)
     return config, registry
 
 

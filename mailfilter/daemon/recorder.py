@@ -12,7 +12,7 @@ from mailfilter.metrics.scoring import (
     STAGE_SECONDS,
     VOTES,
 )
-from mailfilter.policy.decision import FRONTENDS, Action, Fate, Outcome, readable
+from mailfilter.policy.decision import FRONTENDS, Action, Fate, Outcome
 from mailfilter.scoring.result import NEUTRAL, Result
 
 LOGGED_RECIPIENTS = 5
@@ -75,13 +75,17 @@ def _log(level: str, outcome: Outcome) -> None:
         "frontend": envelope.frontend,
         "peer": envelope.peer,
         "client": envelope.client,
-        "sender": readable(envelope.sender[:LOGGED_CHARACTERS]),
-        "recipients": [readable(to[:LOGGED_CHARACTERS]) for to in envelope.recipients[:LOGGED_RECIPIENTS]],
-        "message_id": decision.message_id,
+        "sender": envelope.sender[:LOGGED_CHARACTERS],
+        "recipients": [to[:LOGGED_CHARACTERS] for to in envelope.recipients[:LOGGED_RECIPIENTS]],
+        "message_id": decision.heading.message_id,
+        "queue_id": envelope.queue_id,
+        "from": decision.heading.author,
+        "user": envelope.user,
+        "facts": list(decision.facts),
         "bytes": decision.size,
         "verdict": decision.verdict,
         "reason": decision.reason,
-        "score": result.score,
+        "score": decision.score,
         "votes": result.votes,
         "model": result.model,
         "action": decision.action,
@@ -92,7 +96,7 @@ def _log(level: str, outcome: Outcome) -> None:
     if len(envelope.recipients) > LOGGED_RECIPIENTS:
         fields["more_recipients"] = len(envelope.recipients) - LOGGED_RECIPIENTS
     if decision.shadow:
-        fields["intended"] = decision.intended
+        fields["intended"] = decision.ruling.action
     if result.failures:
         fields["failures"] = {part: why[:LOGGED_CHARACTERS] for part, why in result.failures.items()}
     log.write(level, "message", fields)

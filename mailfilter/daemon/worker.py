@@ -8,13 +8,15 @@ import socket
 import uvloop
 
 from mailfilter import frontends
+from mailfilter.adjust.snapshots import Snapshots
 from mailfilter.config import Config
 from mailfilter.daemon.recorder import Recorder
-from mailfilter.daemon.scanner import Scanner
 from mailfilter.labels.label_queue import submit
-from mailfilter.policy.gate import Gate
+from mailfilter.pipeline.helper import nursery_for
+from mailfilter.pipeline.serving import ServingParts
+from mailfilter.pipeline.stages import Pipeline
 from mailfilter.processes.blame import Blame
-from mailfilter.processes.vitals import Vitals
+from mailfilter.processes.vitals import MODEL, Vitals
 from mailfilter.registry import Registry
 
 TICK = 0.25
@@ -24,19 +26,24 @@ def run(
     config: Config, registry: Registry, sockets: dict[str, socket.socket], vitals: Vitals, blame: Blame
 ) -> None:
     """Serve until SIGTERM, then let open transactions finish."""
-    scanner = Scanner(config, registry, vitals, blame)
-    gate = Gate(config, scanner.scan, Recorder(config).record)
+    snapshots = Snapshots(config, registry)
+    snapshots.refresh()
+    nursery = nursery_for(snapshots, list(sockets.values())) if registry.has_plugins else None
+    stop = asyncio.Event()
 
     def tick() -> None:
         asyncio.get_running_loop().call_later(TICK, tick)
+        snapshots.refresh()
+        vitals.note(MODEL, snapshots.model.version if snapshots.model else "")
         vitals.beat()
-        scanner.refresh()
+        if nursery and nursery.child.ended():
+            stop.set()  # a worker with threads cannot fork another, so the supervisor must replace it
 
     async def serve() -> None:
-        stop = asyncio.Event()
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stop.set)
+        pipeline = Pipeline(ServingParts(snapshots, vitals, blame, nursery), Recorder(config).record)
         teach = functools.partial(submit, config)
-        running = await frontends.start(config, sockets, gate, teach, workers=config.daemon.workers)
+        running = await frontends.start(config, sockets, pipeline, teach, workers=config.daemon.workers)
         tick()
         await stop.wait()
         await running.drain()

@@ -25,8 +25,7 @@ class Held:
     rejected: bool
     path: Path
 
-    def read(self) -> tuple[bytes, list[bytes], bytes]:
-        """The sender, the recipients and the message."""
+    def read(self) -> tuple[maildir.Origin, bytes]:
         try:
             return maildir.split_envelope(self.path.read_bytes())
         except ValueError as error:
@@ -39,14 +38,13 @@ class Quarantine:
         self._folders = {False: config.state / "quarantine", True: config.state / "rejected"}
         self._days = {False: config.policy.quarantine_days, True: config.policy.rejected_days}
 
-    def keep(self, decision: Decision, content: Iterable[bytes]) -> None:
+    def keep(self, decision: Decision, origin: maildir.Origin, content: Iterable[bytes]) -> None:
         """Blocks until the message is on disk."""
         rejected = decision.action is Action.REJECT
         # The sender still has a rejected message, so a flood of them must not fill the disk.
         if rejected and (not self._days[True] or shutil.disk_usage(self._state).free < FREE_BYTES_KEPT):
             return
-        envelope, name = decision.envelope, maildir.file_name(decision.id)
-        maildir.write(self._folders[rejected], name, envelope.sender, envelope.recipients, content)
+        maildir.write(self._folders[rejected], maildir.file_name(decision.id), origin, content)
 
     def entries(self) -> list[Held]:
         """Oldest first."""

@@ -1,5 +1,6 @@
 """Sending a held message on after all."""
 
+from collections.abc import Collection
 from contextlib import closing
 
 from mailfilter.config import Config
@@ -12,22 +13,30 @@ from mailfilter.delivery.reply import Reply
 from mailfilter.policy.stamp import as_released
 
 
-async def release(config: Config, held: Held) -> dict[bytes, Reply]:
-    """The next hop's answer for each recipient. The message stays held for those that it did not reach."""
-    sender, recipients, content = held.read()
-    answers = await _send(config, sender, recipients, as_released(to_crlf(content), held.id))
-    if left := [recipient for recipient, reply in answers.items() if not reply.ok]:
-        maildir.write(held.path.parent.parent, held.path.name, sender, left, [content])
+async def release(config: Config, held: Held, only: Collection[bytes] | None = None) -> dict[bytes, Reply]:
+    """The next hop's answer for each recipient, or for `only` some. The message stays held for the rest.
+
+    The caller holds the message's lock.
+    """
+    origin, content = held.read()
+    chosen = [each for each in origin.recipients if only is None or each in only]
+    answers = await send(config, origin._replace(recipients=chosen), as_released(to_crlf(content), held.id))
+    if left := [each for each in origin.recipients if not (each in answers and answers[each].ok)]:
+        maildir.write(held.path.parent.parent, held.path.name, origin._replace(recipients=left), [content])
     if not left or held.path.parent.name != "new":
         held.path.unlink(missing_ok=True)
     return answers
 
 
-async def _send(config: Config, sender: bytes, recipients: list[bytes], content: bytes) -> dict[bytes, Reply]:
+async def send(config: Config, origin: maildir.Origin, content: bytes) -> dict[bytes, Reply]:
+    """Hand one message, with CRLF line ends, to the next hop. Returns its answer for each recipient."""
+    sender, recipients, client = origin
     parameters = b"" if content.isascii() else b" BODY=8BITMIME"
     parameters += b"" if b"".join([sender, *recipients]).isascii() else b" SMTPUTF8"
     with closing(open_hop(config)) as hop, closing(hop.begin()) as delivery:
-        reply = await delivery.mail(MailPath(b"FROM:<%s>%s" % (sender, parameters), sender, parameters), {})
+        reply = await delivery.mail(
+            MailPath(b"FROM:<%s>%s" % (sender, parameters), sender, parameters), client
+        )
         answers = dict.fromkeys(recipients, reply)
         if reply.ok:
             for recipient in answers:

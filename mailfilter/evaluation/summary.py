@@ -13,7 +13,6 @@ from mailfilter.evaluation.figures import Figures, Flags, measure, overlap, rank
 from mailfilter.evaluation.incumbent import CAVEAT, present_filter
 from mailfilter.evaluation.splits import Split
 from mailfilter.evaluation.trial import Bench, Judgement, enough
-from mailfilter.mail.message import Message
 from mailfilter.scoring.result import NEUTRAL
 
 CURVE_POINTS = 6
@@ -32,10 +31,10 @@ class Scores:
         def column(values: list[float | None]) -> Floats:
             return np.array([NEUTRAL if value is None else value for value in values])
 
-        results = [each.result for each in judgements]
+        results = [each.decision.result for each in judgements]
         members = {name: column([each.votes[name] for each in results]) for name in results[0].votes}
         labels = np.array([each.example.spam for each in judgements])
-        return cls(labels, members, column([each.score for each in results]))
+        return cls(labels, members, column([each.decision.score for each in judgements]))
 
 
 @dataclass(frozen=True)
@@ -75,17 +74,17 @@ class Summary:
     present_filter: Comparison | None
 
 
-def summarise(protocol: str, judgements: Sequence[Judgement], threshold: float | None) -> Summary:
+def summarise(protocol: str, judgements: Sequence[Judgement]) -> Summary:
     scores = Scores.of(judgements)
     labels = scores.labels
-    tagged = np.array([each.result.verdict(threshold) is Verdict.SPAM for each in judgements])
+    tagged = np.array([each.decision.verdict is Verdict.SPAM for each in judgements])
     junked = [_junked(judgements[row]) for row in np.flatnonzero(tagged & ~labels).tolist()]
     return Summary(
         protocol=protocol,
         ham=int(np.sum(~labels)),
         spam=int(np.sum(labels)),
-        unscanned=sum(each.result.score is None for each in judgements),
-        failures=dict(Counter(part for each in judgements for part in each.result.failures)),
+        unscanned=sum(each.decision.score is None for each in judgements),
+        failures=dict(Counter(part for each in judgements for part in each.decision.result.failures)),
         members={name: measure(labels, votes > NEUTRAL, votes) for name, votes in scores.members.items()},
         vote=measure(labels, scores.vote > NEUTRAL, scores.vote),
         verdict=measure(labels, tagged),
@@ -97,8 +96,8 @@ def summarise(protocol: str, judgements: Sequence[Judgement], threshold: float |
 
 
 def _junked(judgement: Judgement) -> Junked:
-    message = Message(judgement.example.raw)
-    return Junked(judgement.example.path, message.sender, message.subject, judgement.result.score)
+    heading = judgement.decision.heading
+    return Junked(judgement.example.path, heading.author, heading.subject, judgement.decision.score)
 
 
 def _compare(judgements: Sequence[Judgement], scores: Scores, tagged: Flags) -> Comparison | None:

@@ -4,9 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import msgspec
-
 from mailfilter.adjust.corrections import Correction, Corrections
+from mailfilter.adjust.snapshots import Snapshots
 from mailfilter.api.errors import TooFewExamplesError
 from mailfilter.api.verdict import Verdict
 from mailfilter.config import Config
@@ -15,9 +14,11 @@ from mailfilter.evaluation.parallel import Cores
 from mailfilter.evaluation.splits import Split, separate
 from mailfilter.mail.message import Message
 from mailfilter.mail.similarity import Sketch
+from mailfilter.pipeline.parts import Parts
+from mailfilter.pipeline.stages import Pipeline
+from mailfilter.policy.decision import Decision
 from mailfilter.registry import Registry
 from mailfilter.scoring.calls import Deadline
-from mailfilter.scoring.result import Result
 from mailfilter.training import MIN_EXAMPLES
 from mailfilter.training.fit import train
 
@@ -28,7 +29,7 @@ GROWTH = 1.1
 @dataclass(frozen=True)
 class Judgement:
     example: CorpusMail
-    result: Result
+    decision: Decision
     baseline: bool
     """Whether spam was the more frequent class among the examples learned."""
 
@@ -58,23 +59,31 @@ class Bench:
         results = self.cores.map("Replaying", self._corrected_results, splits[::-1])[::-1]  # longest first
         return [judgement for stretch in _pair(splits, results) for judgement in stretch]
 
-    def _results(self, split: Split) -> list[Result]:
+    def _trained(self, split: Split) -> Pipeline:
+        """The daemon's pipeline, with a model of the split's examples and nothing from the state folder."""
         examples, call = (
             [(each.raw, each.spam) for each in split.learn],
             Deadline(self.config.plugins.timeout),
         )
-        model = train(examples, self.config.ensemble, self.registry, call=call).model
-        return [model.score(Message(example.raw), call) for example in split.judge]
+        snapshots = Snapshots(self.config, self.registry)
+        snapshots.model = train(examples, self.config.ensemble, self.registry, call=call).model
+        return Pipeline(Parts(snapshots, call))
 
-    def _corrected_results(self, split: Split) -> list[Result]:
+    def _results(self, split: Split) -> list[Decision]:
+        pipeline = self._trained(split)
+        return [pipeline.judge_stored(example.raw) for example in split.judge]
+
+    def _corrected_results(self, split: Split) -> list[Decision]:
         """Until the next retraining, each mistake is corrected for its near-copies."""
-        corrections, results = Corrections(), []
-        for example, result in zip(split.judge, self._results(split), strict=True):
-            message, truth = Message(example.raw), Verdict.SPAM if example.spam else Verdict.HAM
-            results.append(msgspec.structs.replace(result, correction=corrections.label(message, (), 1)))
-            if (result.verdict(self.config.policy.spam) is Verdict.SPAM) != example.spam:
-                corrections = Corrections([*corrections.entries, Correction(truth, None, Sketch.of(message))])
-        return results
+        pipeline, decisions = self._trained(split), []
+        snapshots = pipeline.snapshots
+        for example in split.judge:
+            decisions.append(decision := pipeline.judge_stored(example.raw))
+            if (decision.verdict is Verdict.SPAM) != example.spam:
+                truth = Verdict.SPAM if example.spam else Verdict.HAM
+                correction = Correction(truth, None, Sketch.of(Message(example.raw)))
+                snapshots.corrections = Corrections([*snapshots.corrections.entries, correction])
+        return decisions
 
 
 def enough(examples: Sequence[CorpusMail]) -> bool:
@@ -101,7 +110,7 @@ def _first_model(ordered: Sequence[CorpusMail]) -> int:
     raise TooFewExamplesError(f"a replay needs mail that comes after {MIN_EXAMPLES} ham and as many spam")
 
 
-def _pair(splits: Sequence[Split], results: Sequence[Sequence[Result]]) -> list[list[Judgement]]:
+def _pair(splits: Sequence[Split], results: Sequence[Sequence[Decision]]) -> list[list[Judgement]]:
     paired = []
     for split, own in zip(splits, results, strict=True):
         baseline = 2 * sum(example.spam for example in split.learn) > len(split.learn)

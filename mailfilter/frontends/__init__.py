@@ -1,4 +1,4 @@
-"""The protocols that mail reaches us by. Each hands its messages to the same gate."""
+"""The protocols that mail reaches us by. Each hands its messages to the same pipeline."""
 
 import asyncio
 import logging
@@ -15,7 +15,7 @@ from mailfilter.frontends.services import Services, Submit
 from mailfilter.frontends.smtp.channel import quieten_aiosmtpd
 from mailfilter.frontends.smtp.session import SmtpSession
 from mailfilter.frontends.spamd.session import SpamdSession
-from mailfilter.policy.gate import Gate
+from mailfilter.pipeline.stages import Pipeline
 
 log = logging.getLogger(__name__)
 
@@ -68,11 +68,11 @@ class Running:
 
 
 async def start(
-    config: Config, sockets: Mapping[str, socket.socket], gate: Gate, submit: Submit, workers: int = 1
+    config: Config, sockets: Mapping[str, socket.socket], pipeline: Pipeline, submit: Submit, workers: int = 1
 ) -> Running:
     """Serve the listening `sockets`, named as by `addresses`, as one of `workers` that share the limits."""
     quieten_aiosmtpd()
-    services = Services(config, gate, submit, workers)
+    services = Services(config, pipeline, submit, workers)
     hop, certificates = open_hop(config), tls.for_clients(config.smtp)
     sessions: dict[str, Callable[[], asyncio.Protocol]] = {
         "smtp": lambda: SmtpSession(services, certificates, hop),

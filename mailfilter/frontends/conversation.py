@@ -1,4 +1,4 @@
-"""A connection of the milter or spamd protocol: answered from callbacks, without the cost of a task."""
+"""A connection of the milter or spamd protocol: read in callbacks, with a task only for each message."""
 
 import asyncio
 import socket
@@ -71,7 +71,7 @@ class Conversation(asyncio.Protocol):
         return spool
 
     def in_background(self, work: Coroutine[None, None, None]) -> None:
-        """For what must wait on the disk. The connection keeps its place until that is done."""
+        """Answer a message. The connection keeps its place until that is done."""
         self.lease.working = True
         self._task = asyncio.create_task(self._run(work))
 

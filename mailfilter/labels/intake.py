@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 import msgspec
 from sqlalchemy import Connection
 
+from mailfilter.adjust.corrections import deciding
 from mailfilter.api.verdict import Verdict
 from mailfilter.labels import label_queue
 from mailfilter.mail.mailings import blamed_for, is_bulk, list_name
@@ -86,11 +87,14 @@ class Intake:
         if self._live.model is None or message.identity in self._harmful:
             return False
         with self._node.harmful.attempt(message.identity):
-            result = self._live.scan(message, [user_of(source) or ""], self._node.deadline)
+            result = self._live.model.score(message, self._node.deadline)
         if result.score is None:
             return False
-        vote = msgspec.structs.replace(result, correction=None).verdict(self._node.config.policy.spam)
-        return vote is not label or result.correction not in (None, label)
+        config, matches = self._node.config, self._live.corrections.matches(message)
+        standing = deciding(matches, user_of(source) or "", config.learning.agreeing_users)
+        return result.verdict(config.policy.spam) is not label or bool(
+            standing and standing.label is not label
+        )
 
 
 def our_verdict(message: Message) -> str:

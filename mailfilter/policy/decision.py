@@ -1,9 +1,12 @@
-"""What the policy is told, what it decides, and what came of it."""
+"""What the policy decides, and what came of it."""
 
 from enum import StrEnum
 
 import msgspec
 
+from mailfilter.adjust.adjustment import Adjustment
+from mailfilter.api.envelope import Envelope
+from mailfilter.api.facts import Facts
 from mailfilter.api.verdict import Verdict
 from mailfilter.scoring.result import Result
 
@@ -30,39 +33,61 @@ class Fate(StrEnum):
     DEFERRED = "deferred"
 
 
-class Envelope(msgspec.Struct, frozen=True, gc=False):
-    frontend: str
-    peer: str
-    """The IP address that connected to us."""
-    client: str | None = None
-    """The IP address that the mail came from, if known."""
-    sender: bytes = b""
-    recipients: tuple[bytes, ...] = ()
-    """Like the sender: as received, without the angle brackets."""
-    strongest: Action = Action.REJECT
-    """The most that the front end can do where it stands."""
-    unchecked_headers: bool = False
-    """No verifier has seen the header as it now stands, so a result in it may be forged."""
+class Ruling(msgspec.Struct, frozen=True, gc=False):
+    """What the policy makes of a message for one recipient."""
+
+    action: Action
+    verdict: Verdict
+    reason: str
+    """A `VerdictReason`, or the name of the adjustment that settled the verdict."""
+    score: float | None
+    """The vote's score after the adjustments."""
+    threshold: float
+    """The spam threshold that applied."""
+    adjustments: tuple[Adjustment, ...] = ()
+    entry: str = ""
+    """The entry of the allow or block list that settled the verdict."""
+
+
+class Heading(msgspec.Struct, frozen=True, gc=False):
+    """What people know a message by."""
+
+    author: str = ""
+    """The address in `From`."""
+    subject: str = ""
+    message_id: str = ""
 
 
 class Decision(msgspec.Struct, frozen=True, gc=False):
     id: str
     envelope: Envelope
-    result: Result
-    verdict: Verdict
-    action: Action
-    """In shadow mode, what would have been done is `intended`, and this is `deliver`."""
-    intended: Action
-    reason: str
-    """`allow-list`, `block-list`, `gtube`, `correction`, or the result's own reason."""
-    threshold: float
-    """The spam threshold that applied."""
-    shadow: bool
+    heading: Heading
     size: int
-    message_id: str
-    began: float
-    """By `time.perf_counter`, when the last byte of the message had arrived."""
+    facts: Facts
+    identity: str
+    """The message's identity if it has facts, which an example may later take over; otherwise empty."""
+    result: Result
+    ruling: Ruling
+    """The mildest of the recipients' rulings."""
+    shadow: bool
     scan_seconds: float
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.ruling.verdict
+
+    @property
+    def reason(self) -> str:
+        return self.ruling.reason
+
+    @property
+    def score(self) -> float | None:
+        return self.ruling.score
+
+    @property
+    def action(self) -> Action:
+        """What is done. In shadow mode that is always `deliver`, whatever the ruling says."""
+        return Action.DELIVER if self.shadow else self.ruling.action
 
 
 class Outcome(msgspec.Struct, frozen=True, gc=False):
@@ -72,7 +97,3 @@ class Outcome(msgspec.Struct, frozen=True, gc=False):
     """The reply that was given, or the cause of a deferral."""
     seconds: float
     """From the last byte of the message to the reply."""
-
-
-def readable(address: bytes) -> str:
-    return address.decode(errors="backslashreplace")

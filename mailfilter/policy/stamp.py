@@ -3,7 +3,7 @@
 import re
 from mmap import mmap
 
-from mailfilter.api.verdict import Verdict
+from mailfilter.api.verdict import Verdict, VerdictReason
 from mailfilter.mail.fields import field_pattern, header_end
 from mailfilter.mail.message import Message
 from mailfilter.policy.decision import Decision
@@ -12,6 +12,7 @@ REQUIRED_POINTS = 5.0
 OUR_HEADER: tuple[str, ...] = ("X-Mailfilter",)
 VERDICT_HEADERS = (*OUR_HEADER, "X-Spam-Flag", "X-Spam-Status")
 FIELDS = {names: field_pattern(*names) for names in (OUR_HEADER, VERDICT_HEADERS)}
+VERDICT_LINE = re.compile(rb"\n(?i:%s)" % "|".join(VERDICT_HEADERS).encode())
 SUBJECT = field_pattern("subject")
 MBOX_LINE = re.compile(rb"From (?![ \t]*:).*\n")
 VOTES_PER_LINE = 16
@@ -19,10 +20,10 @@ VOTES_PER_LINE = 16
 
 def points(decision: Decision) -> float:
     """The score on SpamAssassin's scale, 0 to 10: it reaches 5.0 exactly when the verdict is spam."""
-    score, threshold = decision.result.score or 0.0, decision.threshold
+    score, threshold = decision.score or 0.0, decision.ruling.threshold
     if decision.shadow:
         return 0.0
-    if decision.reason != "vote":
+    if decision.reason != VerdictReason.VOTE and decision.verdict is not Verdict.UNSURE:
         return 10.0 if decision.verdict is Verdict.SPAM else 0.0
     if decision.verdict is Verdict.SPAM:
         return REQUIRED_POINTS * (1 + (score - threshold) / max(1 - threshold, 1e-9))
@@ -32,15 +33,15 @@ def points(decision: Decision) -> float:
 def summary(decision: Decision) -> str:
     """The value of `X-Mailfilter`."""
     result, text = decision.result, f"{decision.verdict}"
-    if result.score is not None:
+    if decision.score is not None:
         votes = [f"{name}:-" if vote is None else f"{name}:{vote:.3f}" for name, vote in result.votes.items()]
         for index in range(VOTES_PER_LINE, len(votes), VOTES_PER_LINE):
             votes[index] = "\n\t" + votes[index]
-        text += f"; score={result.score:.6f}; votes={','.join(votes)}"
+        text += f"; score={decision.score:.6f}; votes={','.join(votes)}"
     if result.model:
         text += f"; model={result.model}"
     text += f"; id={decision.id}"
-    return text if decision.reason == "vote" else f"{text}; reason={decision.reason}"
+    return text if decision.reason == VerdictReason.VOTE else f"{text}; reason={decision.reason}"
 
 
 def new_fields(decision: Decision) -> list[tuple[str, str]]:
@@ -59,6 +60,15 @@ def new_fields(decision: Decision) -> list[tuple[str, str]]:
 def stale_names(decision: Decision) -> tuple[str, ...]:
     """Where we give no verdict, another filter's stands."""
     return OUR_HEADER if decision.shadow or decision.verdict is Verdict.UNSCANNED else VERDICT_HEADERS
+
+
+def edited_end(raw: bytes | mmap, limit: int) -> int:
+    """Where the header that we edit ends: at `limit` at the latest, unless a verdict is hidden past that."""
+    end = header_end(raw, limit)
+    if len(raw) <= limit or raw[end : end + 2].startswith((b"\n", b"\r\n")):
+        return end
+    whole = header_end(raw, len(raw))
+    return whole if VERDICT_LINE.search(raw, max(end - 1, 0), whole) else end
 
 
 def stale_fields(head: bytes, names: tuple[str, ...]) -> list[re.Match[bytes]]:
@@ -84,7 +94,7 @@ def stamp(raw: bytes | mmap, decision: Decision, tag: str, limit: int, trace: st
 
     `trace` is the value of a `Received` header to go on top.
     """
-    end = header_end(raw, limit)
+    end = edited_end(raw, limit)
     head = raw[:end]
     if (subject := tagged_subject(head, decision, tag)) is not None:
         line = b"Subject:" + subject + _line_end(raw)
@@ -99,7 +109,7 @@ def as_released(raw: bytes, message_id: str) -> bytes:
     end = header_end(raw, len(raw))
     fields = [
         ("X-Spam-Status", f"No, score=0.0 required={REQUIRED_POINTS}"),
-        ("X-Mailfilter", f"{Verdict.HAM}; id={message_id}; reason=released"),
+        ("X-Mailfilter", f"{Verdict.HAM}; id={message_id}; reason={VerdictReason.RELEASED}"),
     ]
     return _rewrite(raw[:end], raw, VERDICT_HEADERS, fields) + raw[end:]
 

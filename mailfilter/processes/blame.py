@@ -2,6 +2,7 @@
 
 import mmap
 import re
+from collections.abc import Callable, Container
 from hashlib import blake2b
 
 from mailfilter.mail.fields import BLANK_LINE
@@ -23,6 +24,14 @@ def _digest(data: bytes) -> bytes:
     return blake2b(data, digest_size=DIGEST_BYTES).digest()
 
 
+class _Blamed(Container[str]):
+    def __init__(self, blames: Callable[[str], bool]) -> None:
+        self._blames = blames
+
+    def __contains__(self, part: object) -> bool:
+        return self._blames(str(part))
+
+
 class Blame:
     """A ring in shared memory of the latest (message, part) pairs. The supervisor writes and workers read."""
 
@@ -35,15 +44,11 @@ class Blame:
         self._ring.write(fingerprint(head) + _digest(part.encode()))
         self._added[0] += 1
 
-    def suspect(self, head: bytes) -> bytes | None:
-        """The message's fingerprint, if some part is blamed for it."""
-        if not self._added[0]:
-            return None
-        found = fingerprint(head)
-        return found if self._holds(found) else None
-
-    def blames(self, suspect: bytes, part: str) -> bool:
-        return self._holds(suspect + _digest(part.encode()))
+    def parts(self, head: bytes) -> Container[str]:
+        """The parts that are blamed for this message."""
+        if not self._added[0] or not self._holds(found := fingerprint(head)):
+            return ()
+        return _Blamed(lambda part: self._holds(found + _digest(part.encode())))
 
     def _holds(self, entry: bytes) -> bool:
         return self._ring.find(entry, 0, min(self._added[0], SLOTS) * 2 * DIGEST_BYTES) >= 0

@@ -7,6 +7,7 @@ from math import isnan, nan, sqrt
 
 from mailfilter.api.errors import cause
 from mailfilter.api.roles import Combiner, Extractor
+from mailfilter.api.verdict import VerdictReason
 from mailfilter.config.ensemble import EnsembleConfig
 from mailfilter.mail.message import Message
 from mailfilter.registry import split
@@ -68,16 +69,17 @@ class Model:
                 votes[name] = None
                 failed.append(name)
         ballots = [nan if name in failed else vote for name, vote in votes.items()]
-        score, reason = None, "no-majority"
+        score, reason = None, VerdictReason.NO_MAJORITY
         if has_majority(ballots):
             try:
-                score, reason = checked_probability(call(self._combiner_part, self.combiner, ballots)), "vote"
+                score = checked_probability(call(self._combiner_part, self.combiner, ballots))
+                reason = VerdictReason.VOTE
             except PART_ERRORS as error:
-                failures[self._combiner_part], reason = cause(error), "error"
+                failures[self._combiner_part], reason = cause(error), VerdictReason.ERROR
         # Failed parts leave a message looking unlike the examples, so the vote is not fit to reject on.
         reject_floor = None if failures else self.reject_floor
         return Result(
-            score, votes, self.version, self.threshold, reject_floor, failures, tuple(failed), None, reason
+            score, votes, self.version, self.threshold, reject_floor, failures, tuple(failed), reason
         )
 
     def extract(self, message: Message, call: Call, failures: dict[str, str]) -> dict[str, Found]:

@@ -1,12 +1,14 @@
-"""What scoring says about one message."""
+"""What the vote says about one message."""
 
+from math import exp, log
 from typing import Self
 
 import msgspec
 
-from mailfilter.api.verdict import Verdict
+from mailfilter.api.verdict import Verdict, VerdictReason
 
 NEUTRAL = 0.5
+_SUREST = 1e-12
 
 
 class Result(msgspec.Struct, frozen=True, gc=False):
@@ -22,27 +24,33 @@ class Result(msgspec.Struct, frozen=True, gc=False):
     failures: dict[str, str] = {}
     """The cause, for each part that failed on this message."""
     failed_members: tuple[str, ...] = ()
-    correction: Verdict | None = None
-    """The label that a person gave to a near-copy. It overrules the vote."""
-    reason: str = "vote"
-    """`vote`, or why the message is unscanned: `no-model`, `no-majority` or `error`."""
+    reason: VerdictReason = VerdictReason.VOTE
+    """If the message is unscanned, this says why."""
 
     @classmethod
-    def unscanned(cls, reason: str) -> Self:
-        return cls(None, reason=reason)
+    def unscanned(cls, reason: VerdictReason, failures: dict[str, str] | None = None) -> Self:
+        return cls(None, failures=failures or {}, reason=reason)
 
     def verdict(self, threshold: float | None = None) -> Verdict:
-        """The verdict at a configured threshold, or else at the model's own."""
-        if self.correction is not None:
-            return self.correction
-        if self.score is None:
-            return Verdict.UNSCANNED
-        if self.score >= (self.threshold if threshold is None else threshold):
-            return Verdict.SPAM
-        return Verdict.UNSURE if self.score > NEUTRAL else Verdict.HAM
+        """The vote's own verdict at a configured threshold, or else at the model's."""
+        return verdict_at(self.score, self.threshold if threshold is None else threshold)
 
     def may_reject(self, threshold: float) -> bool:
         """Whether the vote itself reaches a configured reject threshold, on a model fit to reject."""
-        if self.score is None or self.reject_floor is None or self.correction is Verdict.HAM:
+        if self.score is None or self.reject_floor is None:
             return False
         return self.score >= max(threshold, self.reject_floor)
+
+
+def verdict_at(score: float | None, threshold: float) -> Verdict:
+    if score is None:
+        return Verdict.UNSCANNED
+    if score >= threshold:
+        return Verdict.SPAM
+    return Verdict.UNSURE if score > NEUTRAL else Verdict.HAM
+
+
+def shifted(score: float, log_odds: float) -> float:
+    """The score once `log_odds` are added to its own."""
+    total = log(max(score, _SUREST) / max(1 - score, _SUREST)) + log_odds
+    return 1 / (1 + exp(min(-total, 700)))

@@ -1,6 +1,6 @@
 import pytest
 
-from mailfilter.adjust.corrections import Correction, Corrections
+from mailfilter.adjust.corrections import Correction, Corrections, deciding
 from mailfilter.api.verdict import Verdict
 from mailfilter.mail.message import Message
 from mailfilter.mail.similarity import Sketch
@@ -10,9 +10,10 @@ from tests.support.site import pitch
 HAM, SPAM = Verdict.HAM, Verdict.SPAM
 
 
-def label(raw, *entries, recipients=()):
+def label(raw, *entries, recipient=""):
     table = Corrections(Correction(said, user, Sketch.of(Message(about))) for said, user, about in entries)
-    return Corrections.loads(table.dumps()).label(Message(raw), recipients, 3)
+    standing = deciding(Corrections.loads(table.dumps()).matches(Message(raw)), recipient, 3)
+    return standing and standing.label
 
 
 @pytest.mark.parametrize(
@@ -80,18 +81,18 @@ def test_a_forgery_with_other_links_is_another_message(said):
 
 
 @pytest.mark.parametrize(
-    ("recipients", "expected"),
+    ("recipient", "expected"),
     [
-        (["Ann+shop@Example.com"], SPAM),
-        (["ann@other.example"], None),
-        (["ann@example.com", "cat@example.com"], None),
-        (["ann@example.com", "bob@example.com"], HAM),
-        ([], None),
+        ("Ann+shop@Example.com", SPAM),
+        ("ann@other.example", None),
+        ("cat@example.com", None),
+        ("bob@example.com", HAM),
+        ("", None),
     ],
 )
-def test_a_users_correction_junks_nobody_elses_mail(recipients, expected):
+def test_a_users_correction_junks_nobody_elses_mail(recipient, expected):
     entries = (SPAM, "ann@example.com", pitch()), (HAM, "bob", pitch())
-    assert label(pitch("Dan"), *entries, recipients=recipients) is expected
+    assert label(pitch("Dan"), *entries, recipient=recipient) is expected
 
 
 def test_one_user_three_times_is_not_three_users():

@@ -29,13 +29,22 @@ def test_classify_gives_a_line_per_message_in_full_precision(site, model, tmp_pa
         "verdict": "spam",
         "score": result.score,
         "votes": result.votes,
+        "action": "tag",
+        "reason": "vote",
     }
     assert len(site.run("classify", folder).stdout.splitlines()) == 2
 
 
 def test_with_no_model_mail_is_unscanned(tmp_path):
     done = Daemon(tmp_path).run("classify", "--json", "-", stdin=spam(1))
-    assert json.loads(done.stdout) == {"path": "-", "verdict": "unscanned", "score": None, "votes": {}}
+    assert json.loads(done.stdout) == {
+        "path": "-",
+        "verdict": "unscanned",
+        "score": None,
+        "votes": {},
+        "action": "deliver",
+        "reason": "no-model",
+    }
     assert b"no model" in done.stderr
 
 
@@ -53,7 +62,7 @@ def test_explain_shows_votes_and_words_but_no_escape_codes(site):
 
 def test_plugins_lists_every_role_with_options(site):
     listing = json.loads(site.run("plugins", "--json").stdout)
-    assert list(listing) == ["extractors", "selectors", "classifiers", "combiners"]
+    assert list(listing) == ["checks", "extractors", "selectors", "classifiers", "combiners"]
     assert next(part for part in listing["classifiers"] if part["name"] == "svm")["options"]["C"] == 1
 
 

@@ -41,8 +41,10 @@ def test_header_size(start, dial, header):
 @pytest.mark.parametrize("smtp", [{}, {"mode": "after-queue"}], ids=len)
 def test_a_large_header_is_filtered_where_a_refusal_would_bounce(start, dial, hop, smtp, header):
     client = dial(start(smtp, limits={"header_bytes": 1000}))
-    assert client.send(b"X-Spam-Status: No\r\n" + mail(SPAM, header)).startswith(b"250")
-    ours, found, rest = hop.messages[0].content.partition(mail(SPAM, header))
+    late = b"x-spam-flag: NO\r\nX-Spam-Status: No\r\n"
+    assert client.send(b"X-Spam-Status: No\r\n" + mail(SPAM, header + late)).startswith(b"250")
+    kept = b"" if header.startswith(b"X-Mailfilter") else header
+    ours, found, rest = hop.messages[0].content.partition(mail(SPAM, kept))
     assert found and not rest
     assert ours.startswith(b"X-Spam-Flag: YES\r\n") and b"X-Spam-Status: No" not in ours
 

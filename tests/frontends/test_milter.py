@@ -58,8 +58,8 @@ def test_spam_is_held_or_rejected_only_once_it_is_on_disk(start, dial_milter):
     assert milter.send(mail(SPAM), recipients=[b"<b\r\n@example.com>"]) == [b"d"]
     assert milter.send(mail(CERTAIN))[0].startswith(b"y550 5.7.1")
     held, rejected = Quarantine(running.config).entries()
-    assert held.read()[:2] == (b"a@example.org", [b"b??@example.com"])
-    assert rejected.read()[2].endswith(mail(CERTAIN))
+    assert held.read()[0][:2] == (b"a@example.org", [b"b??@example.com"])
+    assert rejected.read()[1].endswith(mail(CERTAIN))
 
 
 def test_a_fault_defers(start, dial_milter):
@@ -83,7 +83,7 @@ def test_what_is_not_the_protocol_closes_the_connection(start, dial_milter, junk
 
 @pytest.mark.parametrize("unix", [False, True], ids=["TCP", "Unix sockets"])
 def test_all_front_ends_give_a_message_the_same_score(start, dial, dial_milter, model, unix):
-    running = start(scan=lambda message, recipients: model.score(message), unix=unix)
+    running = start(scan=model.score, unix=unix)
     for raw in (ham(900), spam(900), spam(901) + b"filler\n" * 300_000):
         wire = raw.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n")
         running.outcomes.clear()

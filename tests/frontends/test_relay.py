@@ -40,7 +40,7 @@ def test_what_is_hardly_mail_is_still_relayed(client, hop, content):
 
 
 def test_mail_that_does_not_parse_is_scored_by_a_real_model(start, dial, hop, model):
-    client = dial(start(scan=lambda message, recipients: model.score(message)))
+    client = dial(start(scan=model.score))
     broken = (
         b"Content-Type: multipart/mixed\r\nContent-Transfer-Encoding: base64\r\n\r\n=?!\xff cheap pills\r\n"
     )

@@ -14,6 +14,8 @@ import pytest
 from mailfilter.adjust.snapshots import Snapshots
 from mailfilter.cli.storing import open_node
 from mailfilter.mail.message import Message
+from mailfilter.pipeline.parts import Parts
+from mailfilter.pipeline.stages import Pipeline
 from mailfilter.scoring.published import corrections_file, model_file
 from tests.support.mail import ham, spam
 from tests.support.site import Site, pitch
@@ -32,15 +34,17 @@ def unpacked(name):
 
 
 def check_verdicts(live):
+    live.refresh()
+    judge = Pipeline(Parts(live)).judge_stored
     assert live.model.examples == {"ham": 21, "spam": 20}
     for number in range(100, 110):
-        assert live.scan(Message(ham(number))).score < 0.2
-        assert live.scan(Message(spam(number))).score > 0.8
+        assert judge(ham(number)).score < 0.2
+        assert judge(spam(number)).score > 0.8
     everyones, anns = Message(pitch("Bob", "B2")), Message(pitch("Bob", "B2", topic=1))
-    assert live.scan(everyones).verdict() == "spam"
-    assert live.scan(Message(pitch(sender="x@other.example"))).verdict() == "spam"
-    assert live.scan(anns, ["ann@example.com"]).verdict() == "spam"
-    assert live.scan(anns, ["bob@example.com"]).verdict() == "ham"
+    assert judge(everyones.raw).verdict == "spam"
+    assert judge(pitch(sender="x@other.example")).verdict == "spam"
+    assert judge(anns.raw, "ann@example.com").verdict == "spam"
+    assert judge(anns.raw, "bob@example.com").verdict == "ham"
 
 
 def check_examples(site):

@@ -9,8 +9,13 @@ import tomli_w
 import uvloop
 
 from mailfilter import frontends
+from mailfilter.adjust.snapshots import Snapshots
+from mailfilter.api.verdict import VerdictReason
 from mailfilter.config import load_config
-from mailfilter.policy.gate import Gate
+from mailfilter.pipeline.parts import Parts
+from mailfilter.pipeline.stages import Pipeline
+from mailfilter.registry import Registry
+from mailfilter.scoring.calls import direct
 from mailfilter.scoring.result import Result
 
 HAM, UNSURE, SPAM, CERTAIN = 0.01, 0.7, 0.95, 0.9999
@@ -22,11 +27,25 @@ def mail(score=HAM, headers=b"", body=b"Hello.\r\n", subject=b"Subject: Greeting
     return headers + b"From: Ann <ann@example.org>\r\n" + subject + scored + b"\r\n" + body
 
 
-def scripted_scan(message, recipients):
+def scripted_scan(message):
     if not message.header("x-score"):
-        return Result.unscanned("no-model")
+        return Result.unscanned(VerdictReason.NO_MODEL)
     score = float(message.header("x-score"))
     return Result(score, {"one": score, "two": None}, "v1", threshold=0.9, reject_floor=0.99)
+
+
+class ScriptedParts(Parts):
+    """`scan` stands in for the members' vote, and `facts` for what checks would find."""
+
+    def __init__(self, config, scan=scripted_scan, facts=None):
+        super().__init__(Snapshots(config, Registry({})), direct)
+        self._scan, self._facts = scan, facts
+
+    async def check(self, message, envelope):
+        return await super().check(message, envelope) if self._facts is None else (self._facts, {})
+
+    async def score(self, message):
+        return self._scan(message)
 
 
 def write_config(folder, **sections):
@@ -66,8 +85,8 @@ class Filter:
         self._loop.set_exception_handler(lambda _, context: self.faults.append(context))
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
-        gate = Gate(self.config, scan, self.outcomes.append)
-        started = frontends.start(self.config, sockets, gate, self._learn)
+        pipeline = Pipeline(ScriptedParts(self.config, scan), self.outcomes.append)
+        started = frontends.start(self.config, sockets, pipeline, self._learn)
         self._running = asyncio.run_coroutine_threadsafe(started, self._loop).result()
         self._drained = None
 

@@ -13,6 +13,8 @@ from mailfilter.cli.storing import open_node
 from mailfilter.config import load_config
 from mailfilter.labels.reading import read_everything
 from mailfilter.mail.message import Message
+from mailfilter.pipeline.parts import Parts
+from mailfilter.pipeline.stages import Pipeline
 from tests.support.mail import HAM, compose, ham, spam
 
 ONE_MEMBER = '[ensemble.members.only]\nclassifier = "multinomial-nb"\nextractors = ["words"]\n'
@@ -83,4 +85,7 @@ class Site:
         )
 
     def verdict(self, raw, *recipients):
-        return open_node(self.config).live().scan(Message(raw), recipients).verdict()
+        return self.decision(raw, *recipients).verdict
+
+    def decision(self, raw, *recipients):
+        return Pipeline(Parts(open_node(self.config).live())).judge_stored(raw, *recipients)

@@ -48,7 +48,7 @@ def command(
         else:
             protocol, splits = corpus.divide(progress)
             judgements = [judgement for fold in bench.judge(splits) for judgement in fold]
-        summary = summarise(protocol, judgements, config.policy.spam)
+        summary = summarise(protocol, judgements)
         if report:
             from mailfilter.evaluation.report import page
 

@@ -7,27 +7,36 @@ from typing import Any
 import click
 
 from mailfilter.cli.options import Settings, json_option, with_settings
-from mailfilter.cli.scanning import Scanner, figure
+from mailfilter.cli.scanning import figure, judge_files, open_pipeline, recipient_option, summary
 from mailfilter.cli.terminal import printable
+from mailfilter.mail.message import Message
+from mailfilter.scoring.calls import Deadline
 from mailfilter.scoring.explaining import explain
 
 
 @click.command("explain")
 @click.argument("path", type=Path)
 @click.option("--top", type=click.IntRange(1), default=10, show_default=True, help="Features per member.")
+@recipient_option
 @json_option
 @with_settings
-def command(settings: Settings, path: Path, top: int, as_json: bool) -> None:
+def command(settings: Settings, path: Path, top: int, recipients: tuple[str, ...], as_json: bool) -> None:
     """Show each member's vote on a message, and the features behind it."""
-    scanner = Scanner(settings.load())
-    model = scanner.live.model
-    for name, message, result in scanner.scan([path]):
-        explanations = explain(model, message, scanner.call) if model else {}
-        report = scanner.summary(name, result) | {
-            "subject": message.subject,
+    config = settings.load()
+    pipeline = open_pipeline(config)
+    model = pipeline.snapshots.model
+    for mail, decision in judge_files(pipeline, [path], recipients):
+        result = decision.result
+        explanations = (
+            explain(model, Message(mail.raw), Deadline(config.plugins.timeout))
+            if model and result.votes
+            else {}
+        )
+        report = summary(mail.path, decision) | {
+            "subject": decision.heading.subject,
             "model": result.model,
-            "threshold": scanner.threshold or (model and model.threshold),
-            "correction": result.correction,
+            "threshold": decision.ruling.threshold if model else config.policy.spam,
+            "correction": decision.verdict if decision.reason == "correction" else None,
             "failures": result.failures,
             "members": {
                 member: {"features": dict(each.features[:top]), "reasons": each.reasons}

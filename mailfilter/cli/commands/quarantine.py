@@ -17,7 +17,7 @@ from mailfilter.delivery.quarantine import Held, Quarantine
 from mailfilter.delivery.release import release
 from mailfilter.labels.label_queue import submit
 from mailfilter.mail.message import Message
-from mailfilter.policy.decision import readable
+from mailfilter.mail.recipients import readable
 
 
 @click.group()
@@ -73,7 +73,7 @@ def release_messages(settings: Settings, message_ids: tuple[str, ...]) -> None:
 
 
 def _release(config: Config, held: Held) -> bool:
-    submit(config, held.read()[2], "ham", "quarantine")  # first, since only this step is safe to repeat
+    submit(config, held.read()[1], "ham", "quarantine")  # first, since only this step is safe to repeat
     answers = asyncio.run(release(config, held))
     for recipient, reply in answers.items():
         click.echo(printable(f"{held.id}  {readable(recipient)}  {'released' if reply.ok else reply}"))
@@ -81,7 +81,7 @@ def _release(config: Config, held: Held) -> bool:
 
 
 def _describe(held: Held) -> tuple[dict[str, Any], Message]:
-    sender, recipients, content = held.read()
+    (sender, recipients, _), content = held.read()
     message = Message(content)
     facts = {
         "id": held.id,

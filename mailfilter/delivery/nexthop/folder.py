@@ -28,7 +28,7 @@ class FolderDelivery:
         name = maildir.file_name(os.urandom(8).hex())
         try:
             await asyncio.to_thread(
-                maildir.write, self._folder, name, self._sender, self._recipients, content
+                maildir.write, self._folder, name, maildir.Origin(self._sender, self._recipients), content
             )
         except OSError as error:
             raise HopError(f"cannot write to the Maildir {self._folder}: {error.strerror}") from error

@@ -1,19 +1,23 @@
 """One connection from a mail server, which may carry many messages."""
 
 import logging
+from functools import partial
 from time import monotonic
 
-from mailfilter.api.errors import cause
+from mailfilter.api.envelope import Envelope
+from mailfilter.delivery.maildir import Origin
 from mailfilter.delivery.paths import CONTROL
 from mailfilter.delivery.reply import Reply
 from mailfilter.frontends import replies
+from mailfilter.frontends.client import attributes_of, received
 from mailfilter.frontends.conversation import Conversation
 from mailfilter.frontends.milter import wire
 from mailfilter.frontends.milter.edits import header_edits
 from mailfilter.frontends.services import Services
 from mailfilter.frontends.spool import Spool
-from mailfilter.mail.fields import header_end
-from mailfilter.policy.decision import Action, Decision, Envelope, Fate
+from mailfilter.mail.recipients import readable
+from mailfilter.policy.decision import Action, Decision, Fate
+from mailfilter.policy.stamp import edited_end
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +40,9 @@ class MilterSession(Conversation):
         super().__init__(services, "milter", services.config.milter.peers)
         self._reader = wire.PacketReader()
         self._options = 0
-        self._client: str | None = None
+        self._client: tuple[str | None, str] = None, ""
+        self._helo = ""
+        self._macros: dict[bytes, bytes] = {}
         self._sender = b""
         self._recipients: list[bytes] = []
         self._in_body = False
@@ -50,7 +56,10 @@ class MilterSession(Conversation):
             for packet in packets:
                 if packet[0] == HEADER:
                     headers.append(packet)
-                elif packet[0] != MACROS:
+                elif packet[0] == MACROS:
+                    if packet[1:2] in (b"M", b"E"):
+                        self._note_macros(packet[1:])
+                else:
                     if headers:
                         self._add_headers(headers)
                     self._step(packet[:1], packet[1:])
@@ -77,18 +86,28 @@ class MilterSession(Conversation):
             if len(self._recipients) <= self.services.config.limits.recipients:
                 self._recipients.append(address_in(data))
         elif command == b"C":
-            self._client = wire.client_address(data)
+            self._client, self._helo = wire.client_in(data), ""
+        elif command == b"H":
+            self._helo = wire.text_in(data)
         elif command == b"O":
             self._options, answer = wire.negotiate(data)
             return self.send(answer)
         elif command in b"AK":
-            self.lease.in_transaction = False
+            self.lease.in_transaction, self._macros = False, {}
             return self._forget_message()
         elif command == b"Q":
             return self.hang_up()
         elif command not in wire.NO_REPLY:
             raise wire.ProtocolError(f"the unknown command {command!r}")
         return None if self._options & wire.NO_REPLY[command] else self.send(CONTINUE)
+
+    def _note_macros(self, data: bytes) -> None:
+        """Those of MAIL come just before it and name the login. The queue id may come only with the end."""
+        macros = wire.macros_in(data)
+        if data.startswith(b"M"):
+            self._macros = macros
+        elif macros.get(b"i"):
+            self._macros[b"i"] = macros[b"i"]
 
     def _add_headers(self, packets: list[bytes]) -> None:
         colon = b":" if self._options & wire.LEADING_SPACE else b": "
@@ -108,34 +127,40 @@ class MilterSession(Conversation):
         complete = 0 < len(self._recipients) <= self.services.config.limits.recipients
         strongest = Action.REJECT if complete else Action.TAG
         envelope = Envelope(
-            "milter", self.peer, self._client, self._sender, tuple(self._recipients), strongest
+            frontend="milter",
+            peer=self.peer,
+            client=self._client[0],
+            client_name=self._client[1],
+            helo=self._helo,
+            sender=readable(self._sender),
+            recipients=tuple(map(readable, self._recipients)),
+            user=wire.text_in(self._macros.get(b"auth_authen", b"")),
+            outbound=bool(self._macros.get(b"auth_authen")),
+            queue_id=wire.text_in(self._macros.get(b"i", b"")),
         )
-        decision = None
-        try:
-            raw = self.spool.view()
-            decision = self.services.decide(raw, envelope)
-            if decision.action is Action.DELIVER or decision.action is Action.TAG:
-                config = self.services.config
-                head = raw[: header_end(raw, config.limits.header_bytes)]
-                spaced = bool(self._options & wire.LEADING_SPACE)
-                self.send(header_edits(head, decision, config.policy.subject_tag, spaced) + CONTINUE)
-                self.services.gate.finish(decision, Fate.PASSED)
-            else:
-                self.in_background(self._withhold(self.take_spool(), decision))
-        except Exception as error:
-            self.send(reply_packet(replies.for_error(error)))
-            if decision:
-                self.services.gate.finish(decision, Fate.DEFERRED, cause(error))
+        origin = Origin(self._sender, self._recipients)
+        self.in_background(self._answer(self.take_spool(), envelope, origin, strongest))
         self._forget_message()
-        self.lease.message_done()
+        self._macros = {}
 
-    async def _withhold(self, spool: Spool, decision: Decision) -> None:
+    async def _answer(self, spool: Spool, envelope: Envelope, origin: Origin, strongest: Action) -> None:
         try:
-            fate, reply = await self.services.withhold(spool, decision)
-            detail = str(reply)
+            answer = await self.services.run(spool, envelope, strongest, partial(self._act, spool, origin))
         except Exception as error:
-            fate, reply, detail = Fate.DEFERRED, replies.for_error(error), cause(error)
+            answer = reply_packet(replies.for_error(error))
         finally:
             spool.close()
-        self.send(DISCARD if fate is Fate.HELD else reply_packet(reply))
-        self.services.gate.finish(decision, fate, detail)
+        self.send(answer)
+        self.lease.message_done()
+
+    async def _act(self, spool: Spool, origin: Origin, decision: Decision) -> tuple[Fate, str, bytes]:
+        config, envelope = self.services.config, decision.envelope
+        if decision.action is Action.DELIVER or decision.action is Action.TAG:
+            raw, spaced = spool.view(), bool(self._options & wire.LEADING_SPACE)
+            head = raw[: edited_end(raw, config.limits.header_bytes)]
+            return Fate.PASSED, "", header_edits(head, decision, config.policy.subject_tag, spaced) + CONTINUE
+        # The mail server hides its own Received header from a milter, so a held copy needs one from us.
+        trace = received(envelope, "ESMTP", config.smtp.hostname, decision.id) if envelope.client else ""
+        origin = origin._replace(client=attributes_of(envelope))
+        fate, reply = await self.services.withhold(spool, decision, origin, trace)
+        return fate, str(reply), DISCARD if fate is Fate.HELD else reply_packet(reply)

@@ -3,6 +3,7 @@
 import struct
 
 LONGEST_PACKET = 256 << 10  # a body chunk is 64 KB, and Postfix cuts a header at 100 KB
+LONGEST_TEXT = 320
 VERSION = 6
 LENGTH = struct.Struct(">I")
 OPTIONS = struct.Struct(">III")
@@ -11,7 +12,7 @@ ADD_HEADERS, CHANGE_HEADERS = 0x01, 0x10
 ACTIONS = ADD_HEADERS | CHANGE_HEADERS
 LEADING_SPACE = 0x100000
 # By command: the option that spares us the step, and the one that spares us its reply.
-SKIP = {b"H": 0x02, b"N": 0x40, b"U": 0x100, b"T": 0x200}
+SKIP = {b"N": 0x40, b"U": 0x100, b"T": 0x200}
 NO_REPLY = {
     b"L": 0x80,
     b"C": 0x1000,
@@ -71,9 +72,20 @@ def negotiate(data: bytes) -> tuple[int, bytes]:
     return options, packet(b"O", OPTIONS.pack(min(version, VERSION), ACTIONS, options))
 
 
-def client_address(data: bytes) -> str | None:
-    """From a connect packet: a name, a family letter, a port, an address."""
-    rest = data.partition(b"\0")[2]
+def client_in(data: bytes) -> tuple[str | None, str]:
+    """The address and confirmed name in a connect packet: a name, a family letter, a port, an address."""
+    name, _, rest = data.partition(b"\0")
     if rest[:1] not in (b"4", b"6"):
-        return None
-    return rest[3:].partition(b"\0")[0].decode(errors="replace").lower().removeprefix("ipv6:")
+        return None, ""
+    confirmed = b"" if name.startswith(b"[") or name == b"unknown" else name
+    return text_in(rest[3:]).lower().removeprefix("ipv6:"), text_in(confirmed)
+
+
+def macros_in(data: bytes) -> dict[bytes, bytes]:
+    """From a macro packet: a command letter, then names and values in turn."""
+    words = data[1:].split(b"\0")
+    return {name.strip(b"{}"): value for name, value in zip(words[::2], words[1::2], strict=False)}
+
+
+def text_in(data: bytes) -> str:
+    return data.partition(b"\0")[0][:LONGEST_TEXT].decode(errors="backslashreplace")

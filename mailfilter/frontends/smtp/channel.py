@@ -1,4 +1,7 @@
-"""aiosmtpd's server, with its life cycle made safe and cheap. `session` adds the commands."""
+"""aiosmtpd's server, with its life cycle made safe and cheap. `session` adds the commands.
+
+This is the only file that uses private names of aiosmtpd and asyncio.
+"""
 
 import asyncio
 import logging
@@ -77,9 +80,16 @@ class Channel(SMTP):
             self._smtp_methods.clear()  # with the next two, frees the channel without a garbage collection
             del self._client_connected_cb, self.lease.hang_up  # type: ignore[attr-defined]
 
+    def reset(self) -> None:
+        """Forget the transaction. RSET, every hello, STARTTLS and the end of the connection all lead here."""
+        raise NotImplementedError
+
     def _set_post_data_state(self) -> None:
-        """Also reached by RSET, every hello, STARTTLS and the end of the connection."""
-        self.lease.in_transaction = False
+        self.reset()
+
+    @property
+    def secured(self) -> bool:
+        return self._tls_protocol is not None
 
     def connection_lost(self, error: Exception | None) -> None:
         self.transport = None

@@ -1,13 +1,11 @@
-"""The duties of the first server that mail reaches: no relaying, a trace line, and no loops."""
+"""The duties of the first server that mail reaches: no relaying and no loops."""
 
 import re
-from email.utils import formatdate
 from mmap import mmap
 
 from mailfilter.config.serving import SmtpConfig
 from mailfilter.delivery.paths import MailPath
 from mailfilter.delivery.reply import Reply
-from mailfilter.frontends.smtp.client import plain_name
 from mailfilter.mail.fields import field_pattern, header_end
 
 MOST_HOPS = 50  # as in Postfix
@@ -31,12 +29,3 @@ def is_ours(recipient: MailPath, config: SmtpConfig) -> bool:
 
 def is_looping(raw: bytes | mmap, limit: int) -> bool:
     return len(RECEIVED.findall(raw[: header_end(raw, limit)])) >= MOST_HOPS
-
-
-def received(helo: str, peer: str, protocol: str, hostname: str, message_id: str) -> str:
-    literal = f"IPv6:{peer}" if ":" in peer else peer
-    return (
-        f"from {plain_name(helo)} ([{literal}])\n"
-        f"\tby {hostname} (mailfilter) with {protocol} id {message_id};\n"
-        f"\t{formatdate(localtime=True)}"
-    )

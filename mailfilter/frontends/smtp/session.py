@@ -5,9 +5,9 @@ from mailfilter.delivery.paths import MailPath
 from mailfilter.delivery.reply import OK
 from mailfilter.delivery.tls import Certificates
 from mailfilter.frontends import replies
+from mailfilter.frontends.client import ATTRIBUTES, direct_client, parse_xforward
 from mailfilter.frontends.services import Services
 from mailfilter.frontends.smtp.channel import Channel
-from mailfilter.frontends.smtp.client import ATTRIBUTES, direct_client, parse_xforward
 from mailfilter.frontends.smtp.data import DataReader
 from mailfilter.frontends.smtp.transaction import Caller, Transaction
 from mailfilter.frontends.spool import Spool
@@ -29,11 +29,11 @@ class SmtpSession(Channel):
         self._forwarded: dict[bytes, bytes] = {}
         self._transaction: Transaction | None = None
 
-    def _set_post_data_state(self) -> None:
+    def reset(self) -> None:
         if self._transaction:
             self._transaction.close()
         self._transaction, self._forwarded = None, {}
-        super()._set_post_data_state()
+        self.lease.in_transaction = False
 
     async def smtp_HELO(self, hostname: str) -> None:
         self._lmtp = self._lmtp and not hostname
@@ -104,7 +104,7 @@ class SmtpSession(Channel):
             return await self.send(b"".join([reply.wire for reply in answers[: None if self._lmtp else 1]]))
         finally:
             spool.close()
-            self._set_post_data_state()
+            self.reset()
 
     async def _out_of_order(self) -> None:
         """A client that pipelines gets here after a deferral, and must not be given a reason to bounce."""
@@ -114,13 +114,13 @@ class SmtpSession(Channel):
     async def _hello(self, hostname: str, lmtp: bool) -> None:
         if not hostname:
             return await self.push("501 5.5.4 Syntax: EHLO hostname")
-        self._set_post_data_state()
+        self.reset()
         assert self.session
         self.session.host_name, self.session.extended_smtp, self._lmtp = hostname, True, lmtp
         offers = [self.hostname, "PIPELINING", f"SIZE {self.services.config.limits.message_bytes}"]
         if self._hop.offers_dsn:  # else the client must send the notices of success itself
             offers.append("DSN")
-        if self.certificates and not self._tls_protocol:
+        if self.certificates and not self.secured:
             offers.append("STARTTLS")
         if not self.lease.stranger:
             offers.append(XFORWARD)
@@ -134,5 +134,5 @@ class SmtpSession(Channel):
         if self._mx and not client:
             port = session.peer[1] if isinstance(session.peer, tuple) else 0
             client = direct_client(self.peer, port, session.host_name, session.extended_smtp)
-        protocol = "ESMTPS" if self._tls_protocol else "ESMTP" if session.extended_smtp else "SMTP"
-        return Caller(self.peer, session.host_name, "LMTP" if self._lmtp else protocol, client)
+        protocol = "ESMTPS" if self.secured else "ESMTP" if session.extended_smtp else "SMTP"
+        return Caller(self.peer, "LMTP" if self._lmtp else protocol, client)

@@ -2,20 +2,23 @@
 
 import logging
 from collections.abc import Awaitable
+from functools import partial
 from time import perf_counter
 from typing import NamedTuple
 
-from mailfilter.api.errors import cause
+from mailfilter.api.envelope import Envelope
+from mailfilter.delivery.maildir import Origin
 from mailfilter.delivery.nexthop import Hop
 from mailfilter.delivery.paths import MailPath
 from mailfilter.delivery.reply import HopError, Reply
+from mailfilter.frontends.client import address_of, known, received
 from mailfilter.frontends.connections import LimitError
 from mailfilter.frontends.services import Services
 from mailfilter.frontends.smtp import mx
-from mailfilter.frontends.smtp.client import address_of
 from mailfilter.frontends.spool import Spool
+from mailfilter.mail.recipients import readable
 from mailfilter.metrics.mail import NEXT_HOP_RESULTS, NEXT_HOP_SECONDS
-from mailfilter.policy.decision import Action, Decision, Envelope, Fate
+from mailfilter.policy.decision import Action, Decision, Fate
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +28,6 @@ RESULTS = {2: "accepted", 4: "deferred", 5: "refused"}
 
 class Caller(NamedTuple):
     peer: str
-    helo: str
     protocol: str
     """As `Received` names it: SMTP, ESMTP, ESMTPS or LMTP."""
     client: dict[bytes, bytes]
@@ -65,46 +67,43 @@ class Transaction:
 
     async def data(self, spool: Spool, mended: bool) -> list[Reply]:
         """A reply for each recipient. Unless the client speaks LMTP, they are all the same."""
-        raw, caller = spool.view(), self._caller
-        if self._mx and mx.is_looping(raw, self._config.limits.header_bytes):
+        caller = self._caller
+        if self._mx and mx.is_looping(spool.view(), self._config.limits.header_bytes):
             log.warning("refused a looping message from %s", caller.peer)
             return [mx.LOOP] * len(self.recipients)
-        # Behind a queue, as every LMTP server is, a rejection would bounce to a forged sender.
-        may_reject = not self._lmtp and self._config.smtp.mode in ("before-queue", "mx")
+        client = caller.client
         envelope = Envelope(
-            "lmtp" if self._lmtp else "smtp",
-            caller.peer,
-            address_of(caller.client),
-            self._sender,
-            tuple(self.recipients),
-            Action.REJECT if may_reject else Action.QUARANTINE,
+            frontend="lmtp" if self._lmtp else "smtp",
+            peer=caller.peer,
+            client=address_of(client),
+            client_name=known(client, b"NAME"),
+            helo=known(client, b"HELO"),
+            sender=readable(self._sender),
+            recipients=tuple(map(readable, self.recipients)),
+            queue_id=known(client, b"IDENT"),
             unchecked_headers=self._mx or mended,  # a bare CR may have hidden a field from the verifier
         )
-        decision = self._services.decide(raw, envelope)
-        try:
-            if decision.action is Action.DELIVER or decision.action is Action.TAG:
-                head, offset = self._services.stamp(raw, decision, self._trace(decision))
-                del raw  # the pages that the scan touched need not stay in memory meanwhile
-                answers = await self._relay(spool, head, offset)
-                reply = min(answers)
-                fate = reply.fate
-            else:
-                fate, reply = await self._services.withhold(spool, decision, self._trace(decision))
-                answers = [reply] * len(self.recipients)
-        except Exception as error:
-            self._services.gate.finish(decision, Fate.DEFERRED, cause(error))
-            raise
-        self._services.gate.finish(decision, fate, str(reply))
-        return answers
+        # Behind a queue, as every LMTP server is, a rejection would bounce to a forged sender.
+        may_reject = not self._lmtp and self._config.smtp.mode in ("before-queue", "mx")
+        strongest = Action.REJECT if may_reject else Action.QUARANTINE
+        return await self._services.run(spool, envelope, strongest, partial(self._act, spool))
 
     def close(self) -> None:
         self._delivery.close()
 
-    def _trace(self, decision: Decision) -> str:
-        if not self._mx:
-            return ""
-        caller = self._caller
-        return mx.received(caller.helo, caller.peer, caller.protocol, self._config.smtp.hostname, decision.id)
+    async def _act(self, spool: Spool, decision: Decision) -> tuple[Fate, str, list[Reply]]:
+        trace = ""
+        if self._mx:
+            trace = received(
+                decision.envelope, self._caller.protocol, self._config.smtp.hostname, decision.id
+            )
+        if decision.action is Action.DELIVER or decision.action is Action.TAG:
+            answers = await self._relay(spool, *self._services.stamp(spool.view(), decision, trace))
+            reply = min(answers)
+            return reply.fate, str(reply), answers
+        origin = Origin(self._sender, self.recipients, self._caller.client)
+        fate, reply = await self._services.withhold(spool, decision, origin, trace)
+        return fate, str(reply), [reply] * len(self.recipients)
 
     async def _relay(self, spool: Spool, head: bytes, offset: int) -> list[Reply]:
         began = perf_counter()

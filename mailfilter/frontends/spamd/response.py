@@ -2,30 +2,39 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
+from mailfilter.api.envelope import Envelope
 from mailfilter.api.verdict import Verdict
 from mailfilter.frontends.services import Services
-from mailfilter.frontends.spamd.request import Request, RequestError
+from mailfilter.frontends.spamd.request import Request
 from mailfilter.frontends.spool import Spool
-from mailfilter.policy.decision import Action, Envelope, Fate
+from mailfilter.mail.recipients import readable
+from mailfilter.policy.decision import Action, Decision, Fate
 from mailfilter.policy.stamp import REQUIRED_POINTS, points, summary
 
 OK = b"SPAMD/1.1 0 EX_OK\r\n"
+UNSCANNED = b"SPAMD/1.1 75 EX_TEMPFAIL: the message could not be scanned\r\n"
 SPAMC_BLANK_LINE = re.compile(rb"\r\n\r\n|\n\n")  # it knows no other, nor one that starts the message
 
 
-def respond(services: Services, request: Request, spool: Spool, peer: str) -> Iterator[bytes]:
+async def respond(services: Services, request: Request, spool: Spool, peer: str) -> Iterator[bytes]:
     """The response in pieces. Whatever is to be raised is raised before the first."""
-    raw, command, user = spool.view(), request.command, request.headers.get(b"user")
-    envelope = Envelope("spamd", peer, recipients=(user,) if user else (), strongest=Action.TAG)
-    edits = command in (b"PROCESS", b"HEADERS")
-    decision = services.decide(raw, envelope) if edits else services.gate.decide(raw, envelope)
+    user = request.headers.get(b"user")
+    envelope = Envelope("spamd", peer, recipients=(readable(user),) if user else ())
+    return await services.run(spool, envelope, Action.TAG, partial(_act, services, request, spool))
+
+
+async def _act(
+    services: Services, request: Request, spool: Spool, decision: Decision
+) -> tuple[Fate, str, Iterator[bytes]]:
     if decision.action is Action.DEFER:
-        services.gate.finish(decision, Fate.DEFERRED, decision.reason)
-        raise RequestError("75 EX_TEMPFAIL: the message could not be scanned")
+        return Fate.DEFERRED, decision.reason, iter([UNSCANNED])
+    command = request.command
     is_spam = decision.action is Action.TAG
-    body, offset = b"", len(raw)
-    if edits:
+    body, offset = b"", spool.size
+    if command in (b"PROCESS", b"HEADERS"):
+        raw = spool.view()
         body, offset = services.stamp(raw, decision)
         if command == b"HEADERS":  # with all that comes before the client's own idea of the body
             blank = SPAMC_BLANK_LINE.search(raw)
@@ -38,7 +47,6 @@ def respond(services: Services, request: Request, spool: Spool, peer: str) -> It
         body = f"mailfilter: {summary(decision)}\n".encode()
     head = OK
     if request.version >= b"1.3" and command != b"CHECK":  # Exim says 1.2, and defers if it gets a length
-        head += b"Content-length: %d\r\n" % (len(body) + len(raw) - offset)
+        head += b"Content-length: %d\r\n" % (len(body) + spool.size - offset)
     head += f"Spam: {is_spam} ; {points(decision):.1f} / {REQUIRED_POINTS}\r\n\r\n".encode()
-    services.gate.finish(decision, Fate.PASSED)
-    return spool.chunks(head + body, offset)
+    return Fate.PASSED, "", spool.chunks(head + body, offset)

@@ -10,7 +10,7 @@ from mailfilter.frontends.conversation import Conversation
 from mailfilter.frontends.services import Services
 from mailfilter.frontends.spamd.request import HEAD_END, LONGEST_HEAD, Request, RequestError, inflate
 from mailfilter.frontends.spamd.response import OK, respond
-from mailfilter.policy.decision import readable
+from mailfilter.mail.recipients import readable
 
 
 def status_for(error: Exception) -> bytes:
@@ -91,12 +91,10 @@ class SpamdSession(Conversation):
         self._reading = False
         if request.command in (b"PING", b"SKIP"):
             self._respond(iter([b"SPAMD/1.5 0 PONG\r\n" if request.command == b"PING" else b""]))
-        elif request.command == b"TELL" or b"compress" in request.headers:
-            self.in_background(self._answer_slowly(request))
         else:
-            self._respond(respond(self.services, request, self.spool, self.peer))
+            self.in_background(self._answer_message(request))
 
-    async def _answer_slowly(self, request: Request) -> None:
+    async def _answer_message(self, request: Request) -> None:
         try:
             if b"compress" in request.headers:
                 packed = self.take_spool()
@@ -107,7 +105,7 @@ class SpamdSession(Conversation):
             if request.command == b"TELL":
                 self._respond(iter([await self._learn(request)]))
             else:
-                self._respond(respond(self.services, request, self.spool, self.peer))
+                self._respond(await respond(self.services, request, self.spool, self.peer))
         except Exception as error:
             self._fail(error)
 

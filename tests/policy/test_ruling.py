@@ -1,8 +1,9 @@
 import pytest
 
-from mailfilter.api.verdict import Verdict
+from mailfilter.adjust import adjusters
+from mailfilter.adjust.adjustment import Adjustment, Effect
 from mailfilter.policy.decision import Action
-from mailfilter.policy.rules import GTUBE
+from mailfilter.policy.ruling import GTUBE
 from mailfilter.scoring.result import Result
 from tests.support.frontends import CERTAIN, HAM, SPAM, UNSURE, mail
 
@@ -39,16 +40,45 @@ def test_the_action_is_no_stronger_than_the_front_end_allows(decide):
     assert decide(mail(CERTAIN), STRICT, strongest=Action.TAG).action == "tag"
 
 
+def test_a_weak_model_does_not_reject(decide):
+    result = Result(CERTAIN, threshold=0.9, reject_floor=None)
+    assert decide(mail(), STRICT, lambda *_: result).action == "quarantine"
+
+
 @pytest.mark.parametrize(
-    ("result", "action"),
+    ("score", "given", "expected"),
     [
-        (Result(CERTAIN, threshold=0.9, reject_floor=None), "quarantine"),
-        (Result(HAM, threshold=0.9, reject_floor=0.9, correction=Verdict.SPAM), "tag"),
-        (Result(CERTAIN, threshold=0.9, reject_floor=0.9, correction=Verdict.HAM), "deliver"),
+        (HAM, [(0, "spam")], ("spam", "tag", "0")),
+        (None, [(0, "spam")], ("spam", "tag", "0")),
+        (CERTAIN, [(0, "ham")], ("ham", "deliver", "0")),
+        (CERTAIN, [(0, "not-spam")], ("unsure", "deliver", "0")),
+        (HAM, [(0, "not-spam")], ("ham", "deliver", "vote")),
+        (HAM, [(0, "not-spam"), (0, "spam"), (0, "ham")], ("spam", "tag", "1")),
+        (HAM, [(10, "none"), (10, "none")], ("spam", "quarantine", "vote")),
+        (CERTAIN, [(-6, "none")], ("spam", "quarantine", "vote")),
+        (CERTAIN, [(-10, "none")], ("ham", "deliver", "vote")),
     ],
 )
-def test_neither_a_weak_model_nor_a_correction_rejects(decide, result, action):
-    assert decide(mail(), STRICT, lambda *_: result).action == action
+def test_adjustments_move_the_score_or_settle_the_verdict_but_never_cause_a_rejection(
+    decide, monkeypatch, score, given, expected
+):
+    made = [
+        Adjustment(str(place), "Why.", odds, Effect(effect)) for place, (odds, effect) in enumerate(given)
+    ]
+    monkeypatch.setattr(adjusters, "ADJUSTERS", [lambda *_: made])
+    decision = decide(mail(score), STRICT)
+    assert (decision.verdict, decision.action, decision.reason) == expected
+
+
+def test_a_stage_that_fails_leaves_the_message_unscanned_but_a_blocked_client_blocked(decide, monkeypatch):
+    monkeypatch.setattr(adjusters, "ADJUSTERS", [lambda *_: 1 / 0])
+    decision = decide(mail(CERTAIN), STRICT)
+    assert (decision.verdict, decision.action, list(decision.result.failures)) == (
+        "unscanned",
+        "deliver",
+        ["decide"],
+    )
+    assert decide(mail(), {"block": ["192.0.2.7"]}, client="192.0.2.7").reason == "block-list"
 
 
 @pytest.mark.parametrize(
@@ -67,13 +97,13 @@ def test_neither_a_weak_model_nor_a_correction_rejects(decide, result, action):
 def test_the_nearest_policy_applies_and_the_mildest_among_recipients(
     decide, recipients, score, verdict, action
 ):
-    decision = decide(mail(score), BY_RECIPIENT, recipients=tuple(recipients.encode().split()))
+    decision = decide(mail(score), BY_RECIPIENT, recipients=tuple(recipients.split()))
     assert (decision.verdict, decision.action) == (verdict, action)
 
 
 def test_one_recipients_block_list_does_not_junk_unscanned_mail_for_another(decide):
     policy = {"unscanned": "defer", "recipients": {"a@example.com": {"block": ["example.org"]}}}
-    assert decide(mail(None), policy, recipients=(b"a@example.com", b"b@example.com")).action == "defer"
+    assert decide(mail(None), policy, recipients=("a@example.com", "b@example.com")).action == "defer"
 
 
 @pytest.mark.parametrize(
@@ -82,7 +112,7 @@ def test_one_recipients_block_list_does_not_junk_unscanned_mail_for_another(deci
         ("ANN@example.org", {}, True),
         ("org", {}, True),
         ("ample.org", {}, False),
-        ("@example.net", {"sender": b"X@Mail.Example.NET"}, True),
+        ("@example.net", {"sender": "X@Mail.Example.NET"}, True),
         ("192.0.2.0/24", {"client": "::ffff:192.0.2.7"}, True),
         ("2001:db8::/32", {"client": "2001:db8::1"}, True),
         ("2001:db8::/32", {"client": "192.0.2.7"}, False),
@@ -98,7 +128,7 @@ def test_an_allowed_network_beats_everything_but_only_for_whom_it_is_listed(deci
     policy = STRICT | {"block": ["example.org"], "recipients": {"a@example.com": {"allow": ["192.0.2.0/24"]}}}
     actions = [
         decide(mail(CERTAIN), policy, client="192.0.2.7", recipients=(recipient,)).action
-        for recipient in (b"a@example.com", b"b@example.com")
+        for recipient in ("a@example.com", "b@example.com")
     ]
     assert actions == ["deliver", "reject"]
 
@@ -174,13 +204,13 @@ def test_another_user_of_a_domain_cannot_pass_for_the_allowed_author(decide, aut
     ],
 )
 def test_only_spf_vouches_for_the_envelope_sender(decide, result, allowed):
-    decision = decide(vouched(result, b"eve@example.org"), VERIFIED, sender=b"ann@example.org")
+    decision = decide(vouched(result, b"eve@example.org"), VERIFIED, sender="ann@example.org")
     assert (decision.reason == "allow-list") is allowed
 
 
 def test_a_forged_sender_earns_nothing(decide):
     quoted = b"Authentication-Results: mx.example.com; dkim=pass header.d=example.org\r\n"
-    assert decide(mail(SPAM, body=quoted), VERIFIED, sender=b"ann@example.org").verdict == "spam"
+    assert decide(mail(SPAM, body=quoted), VERIFIED, sender="ann@example.org").verdict == "spam"
 
 
 def test_gtube_is_certain_spam_even_without_a_model(decide):
@@ -190,4 +220,4 @@ def test_gtube_is_certain_spam_even_without_a_model(decide):
 
 def test_shadow_mode_delivers_and_tells_what_it_would_have_done(decide):
     decision = decide(mail(CERTAIN), STRICT | {"shadow": True})
-    assert (decision.verdict, decision.action, decision.intended) == ("spam", "deliver", "reject")
+    assert (decision.verdict, decision.action, decision.ruling.action) == ("spam", "deliver", "reject")

@@ -1,5 +1,4 @@
 import shutil
-import smtplib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -15,6 +14,7 @@ CONFIG = """
 plugins = {folder = ".", timeout = 0.5}
 ensemble.extra_extractors = ["trouble"]
 """
+TROUBLE = Path(__file__).parents[1] / "daemon/trouble.py"
 PART = "extractor:trouble"
 
 
@@ -23,7 +23,7 @@ def daemon(tmp_path_factory):
     from mailfilter.training.fit import train
 
     folder = tmp_path_factory.mktemp("trouble")
-    shutil.copy(Path(__file__).with_name("trouble.py"), folder)
+    shutil.copy(TROUBLE, folder)
     daemon = Daemon(folder, config=CONFIG)
     config = load_config(daemon.config_file)
     with daemon.install(train(examples(40), config.ensemble, Registry.load(config.plugins)).model):
@@ -49,41 +49,49 @@ def test_a_part_that_fails_or_overruns_costs_only_its_contribution(daemon, way):
 
 
 @pytest.mark.parametrize("way", ["exit", "crash", "hang in C", "swallow the timer"])
-def test_a_part_that_takes_its_worker_down_costs_one_retry(daemon, way):
-    lost = len(daemon.events("worker lost", part=PART))
-    with pytest.raises(smtplib.SMTPServerDisconnected):
-        daemon.deliver(troubled(way))
-    daemon.wait_for(lambda: len(daemon.events("worker lost", part=PART)) == lost + 1)
-    assert daemon.deliver(troubled(way, attempt=2)).endswith(troubled(way, attempt=2))
-    assert failures(daemon)[PART].startswith("skipped")
+def test_a_part_that_takes_its_process_down_costs_only_its_contribution(daemon, way):
+    assert daemon.deliver(troubled(way)).endswith(troubled(way))
+    assert failures(daemon)[PART].startswith("its process was lost")
+    assert daemon.events("message")[-1]["score"] > 0.5
     daemon.deliver(ham(900))
     assert not failures(daemon)
+    assert daemon.metric("restarts_total") == 0
 
 
-def test_other_mail_is_served_while_a_worker_hangs(tmp_path, daemon):
-    shutil.copy(Path(__file__).with_name("trouble.py"), tmp_path)
+@pytest.mark.parametrize("way", ["sleep", "hang in C"])
+def test_a_slow_part_holds_up_no_other_client_of_its_worker(tmp_path, daemon, way):
+    shutil.copy(TROUBLE, tmp_path)
     shutil.copytree(daemon.state / "published", tmp_path / "state/published")
-    with Daemon(tmp_path, config=CONFIG.replace("0.5", "600")) as patient, ThreadPoolExecutor(1) as pool:
-        workers = [psutil.Process(pid) for pid in patient.health()["workers"]]
-        hung = pool.submit(patient.deliver, troubled("hang in C"))
-        stuck = patient.wait_for(lambda: [each for each in workers if each.cpu_times().user > 0.5])[0]
+    config = CONFIG.replace("0.5", "600")
+    with Daemon(tmp_path, "--workers", "1", config=config) as patient, ThreadPoolExecutor(1) as pool:
+        (nursery,) = psutil.Process(patient.health()["workers"][0]).children()
+        slow = pool.submit(patient.connect().sendmail, "a@example.net", ["b@example.org"], troubled(way))
+        (helper,) = patient.wait_for(nursery.children)
         for number in range(10):
-            patient.deliver(ham(number))
-        assert running(stuck) and not hung.done()
-        stuck.kill()
+            assert b"X-Mailfilter: ham" in patient.deliver(ham(number))
+        assert running(helper) and not slow.done()
+        helper.kill()
+        assert slow.result() == {}
 
 
-def test_a_reload_runs_the_edited_plugin_and_forgives_it(tmp_path, daemon):
-    source = Path(__file__).with_name("trouble.py").read_text()
+def test_a_worker_that_has_lost_its_nursery_is_replaced(daemon):
+    worker = psutil.Process(daemon.health()["workers"][0])
+    worker.children()[0].kill()
+    daemon.wait_for(lambda: not running(worker) and len(daemon.health()["workers"]) == 2)
+    assert b"X-Mailfilter: ham" in daemon.deliver(ham(901))
+
+
+def test_a_reload_runs_the_edited_plugin(tmp_path, daemon):
+    source = TROUBLE.read_text()
     (tmp_path / "trouble.py").write_text(source)
     shutil.copytree(daemon.state / "published", tmp_path / "state/published")
     with Daemon(tmp_path, config=CONFIG) as mended:
-        with pytest.raises(smtplib.SMTPServerDisconnected):
-            mended.deliver(troubled("exit"))
-        mended.wait_for(lambda: mended.metric("restarts_total") == 1)
+        mended.deliver(troubled("exit"))
+        assert failures(mended)
+        old = mended.health()["workers"]
         (tmp_path / "trouble.py").write_text(source + "WAYS.clear()\n")
         mended.reload()
-        mended.wait_for(lambda: len(mended.family()) == 4, "the old workers to leave")
+        mended.wait_for(lambda: not any(map(psutil.pid_exists, old)), "the old workers to leave")
         mended.deliver(troubled("exit"))
         assert mended.events("message")[-1]["reason"] == "vote"
         assert not failures(mended)

@@ -1,0 +1,174 @@
+"""Running a message's checks side by side, under one deadline."""
+
+import asyncio
+import inspect
+import logging
+import re
+import types
+from collections.abc import Awaitable, Callable, Generator, Mapping
+from dataclasses import dataclass, field
+from time import monotonic
+from typing import Any, TypeAlias
+
+from mailfilter.api.envelope import Envelope
+from mailfilter.api.errors import ConfigError, cause
+from mailfilter.api.facts import Facts
+from mailfilter.api.roles import Check
+from mailfilter.config import Config
+from mailfilter.config.ensemble import Part
+from mailfilter.mail.message import Message
+from mailfilter.metrics.scoring import PART_FAILURES, PART_SECONDS
+from mailfilter.pipeline.parts import Checked
+from mailfilter.registry import Registry
+from mailfilter.scoring.calls import PART_ERRORS
+
+log = logging.getLogger(__name__)
+
+LATE_IN_A_ROW = 3
+"""A check that misses the deadline this often in a row counts as down."""
+TRIALS = 4
+TRIAL_SECONDS = 0.05
+"""While a check is down, it runs on no more than TRIALS messages at once, and they wait only this long."""
+MOST_FACTS = 50
+VALUE_CHARACTERS = 1000
+FACT_NAME = re.compile(r"[!-~]{1,100}")
+
+Finding: TypeAlias = Callable[[Message, Envelope], Awaitable[Facts]]
+"""A check, wherever it runs."""
+Step: TypeAlias = Callable[..., Any]
+"""Calls a function with its arguments, on behalf of one check."""
+
+
+def configured(config: Config) -> list[Part]:
+    return list(config.checks.plugins)
+
+
+def build(config: Config, registry: Registry, part: Part) -> Check:
+    """The supervisor also builds each check, to verify it. So building must start no thread."""
+    check: Check = registry.build("check", part)
+    return check
+
+
+def verify(config: Config, registry: Registry) -> None:
+    """Raises ConfigError if a configured check does not exist, or does not take its options."""
+    for part in config.checks.plugins:
+        try:
+            build(config, registry, part)
+        except ConfigError as error:
+            raise ConfigError(f"{error} - at `checks.plugins`") from error
+
+
+async def find(check: Check, message: Message, envelope: Envelope, step: Step) -> Facts:
+    """A check's facts. Each stretch between its waits goes through `step`, to be bounded and blamed."""
+    found = step(check, message, envelope)
+    if inspect.isawaitable(found):
+        found = await _stepwise(found.__await__(), step)
+    facts: Facts = step(as_facts, found)
+    return facts
+
+
+@types.coroutine
+def _stepwise(steps: Generator[Any, Any, Any], step: Step) -> Generator[Any, Any, Any]:
+    resume: Callable[[Any], Any] = steps.send
+    given: Any = None
+    while True:
+        try:
+            waiting_for = step(resume, given)
+        except StopIteration as finished:
+            return finished.value
+        try:
+            resume, given = steps.send, (yield waiting_for)
+        except BaseException as error:
+            resume, given = steps.throw, error
+
+
+def as_facts(found: Any) -> Facts:
+    """Raises TypeError or ValueError if a check returned nonsense."""
+    if isinstance(found, str | bytes):
+        raise TypeError("expected a list of facts, not one string")
+    named = found if isinstance(found, Mapping) else dict.fromkeys(found or (), "")
+    if len(named) > MOST_FACTS:
+        raise ValueError(f"a check may give {MOST_FACTS} facts at most")
+    for name in named:
+        if not (isinstance(name, str) and FACT_NAME.fullmatch(name)):
+            raise ValueError(f"a fact's name is up to 100 ASCII characters without spaces, not {name!r:.60}")
+    return {
+        name: ("" if value is None else str(value))[:VALUE_CHARACTERS].encode(errors="replace").decode()
+        for name, value in named.items()
+    }
+
+
+@dataclass(eq=False)
+class Running:
+    """One configured check, and how it has fared lately."""
+
+    part: str
+    finding: Finding
+    late: int = 0
+    tasks: set["asyncio.Task[Facts | str]"] = field(default_factory=set)
+
+    @property
+    def down(self) -> bool:
+        return self.late >= LATE_IN_A_ROW
+
+
+class Checks:
+    def __init__(self, findings: list[tuple[str, Finding]], seconds: float) -> None:
+        self._running = [Running(*each) for each in findings]
+        self._seconds = seconds
+        for part, _ in findings:
+            PART_FAILURES.labels(part)  # starts the series at zero
+
+    def __bool__(self) -> bool:
+        return bool(self._running)
+
+    @property
+    def down(self) -> list[str]:
+        return [each.part for each in self._running if each.down]
+
+    async def run(self, message: Message, envelope: Envelope) -> Checked:
+        tasks = {
+            each: self._start(each, message, envelope)
+            for each in self._running
+            if not (each.down and len(each.tasks) >= TRIALS)
+        }
+        trials = [task for each, task in tasks.items() if each.down]
+        for each, task in tasks.items():
+            if not each.down:
+                await task
+        if trials := [task for task in trials if not task.done()]:
+            await asyncio.wait(trials, timeout=TRIAL_SECONDS)
+        facts: dict[str, str] = {}
+        failures = {}
+        for each in self._running:
+            found = tasks[each].result() if each in tasks and tasks[each].done() else "it is not answering"
+            if isinstance(found, str):
+                failures[each.part] = found
+            else:
+                for name, value in found.items():
+                    facts[name] = f"{facts[name]} {value}".strip() if name in facts else value
+        return facts, failures
+
+    def _start(self, check: Running, message: Message, envelope: Envelope) -> "asyncio.Task[Facts | str]":
+        task = asyncio.create_task(self._attempt(check, message, envelope))
+        check.tasks.add(task)
+        return task
+
+    async def _attempt(self, check: Running, message: Message, envelope: Envelope) -> Facts | str:
+        """The check's facts, or why there are none."""
+        began, limit = monotonic(), asyncio.timeout(self._seconds)
+        found: Facts | str
+        try:
+            async with limit:
+                found = await check.finding(message, envelope)
+        except PART_ERRORS as error:
+            found = f"took more than {self._seconds:g} s" if limit.expired() else cause(error)
+        finally:
+            check.tasks.discard(asyncio.current_task())
+        PART_SECONDS.labels(check.part).observe(monotonic() - began)
+        was_down, check.late = check.down, check.late + 1 if limit.expired() else 0
+        if check.down and not was_down:
+            log.error("%s keeps missing `checks.timeout`, so mail no longer waits for it", check.part)
+        elif was_down and not check.down:
+            log.info("%s answers again", check.part)
+        return found

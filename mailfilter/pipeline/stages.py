@@ -1,0 +1,124 @@
+"""Parse, check, score, adjust, decide, act and record: the one way from a message to its outcome."""
+
+import logging
+import os
+from collections.abc import Awaitable, Callable
+from mmap import mmap
+from time import perf_counter
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from mailfilter.adjust.adjusters import adjustments
+from mailfilter.adjust.adjustment import Case
+from mailfilter.api.envelope import Envelope
+from mailfilter.api.errors import cause
+from mailfilter.api.verdict import VerdictReason
+from mailfilter.mail.message import Message
+from mailfilter.pipeline.parts import Parts
+from mailfilter.policy.decision import Action, Decision, Fate, Heading, Outcome, Ruling
+from mailfilter.policy.ruling import Policy, mildest
+from mailfilter.scoring.calls import PART_ERRORS
+from mailfilter.scoring.result import Result
+
+log = logging.getLogger(__name__)
+
+HEADING_CHARACTERS = 200
+
+Answer = TypeVar("Answer")
+Act = Callable[[Decision], Awaitable[tuple[Fate, str, Answer]]]
+"""Carries a decision out. It gives the fate, the reply in words, and whatever its front end wants back."""
+
+
+class Pipeline:
+    def __init__(self, parts: Parts, record: Callable[[Outcome], None] | None = None) -> None:
+        self.snapshots = parts.snapshots
+        self._parts = parts
+        self._policy = Policy(self.snapshots.config.policy)
+        self._shadow = self.snapshots.config.policy.shadow
+        self._record = record
+
+    async def run(self, raw: bytes | mmap, envelope: Envelope, strongest: Action, act: Act[Answer]) -> Answer:
+        """Judge a message, have the front end act on it, and record the outcome. Only `act` can raise."""
+        began = perf_counter()
+        decision = await self.judge(raw, envelope, strongest)
+        del raw  # the pages that the scan touched need not stay in memory while the next hop is slow
+        try:
+            fate, detail, answer = await act(decision)
+        except Exception as error:
+            self._finish(Outcome(decision, Fate.DEFERRED, cause(error), perf_counter() - began))
+            raise
+        self._finish(Outcome(decision, fate, detail, perf_counter() - began))
+        return answer
+
+    async def judge(
+        self, raw: bytes | mmap, envelope: Envelope, strongest: Action = Action.REJECT
+    ) -> Decision:
+        """`strongest` is the most that the front end can do. A stage that fails leaves the mail unscanned."""
+        began, message, parts = perf_counter(), Message(raw), self._parts
+        stage = "parse"
+        try:
+            heading = parts.call(message, stage, _parse, message)
+            stage = "check"
+            facts, failures = await parts.check(message, envelope)
+            stage = "score"
+            result = await parts.score(message)
+            if failures:
+                result = replace(result, failures=failures | result.failures)
+            stage = "decide"
+            case = Case(message, envelope, facts, result)
+            ruling, identity = parts.call(message, stage, self._decide, case, strongest)
+        except PART_ERRORS as error:
+            # What the envelope alone can settle, such as a blocked network, still holds.
+            heading, identity = Heading() if stage == "parse" else heading, ""
+            case = Case(
+                Message(b""), envelope, {}, Result.unscanned(VerdictReason.ERROR, {stage: cause(error)})
+            )
+            ruling = mildest([self._policy.rule(case, each, (), strongest) for each in _recipients(envelope)])
+        return Decision(
+            id=os.urandom(8).hex(),
+            envelope=envelope,
+            heading=heading,
+            size=len(raw),
+            facts=case.facts,
+            identity=identity,
+            result=case.result,
+            ruling=ruling,
+            shadow=self._shadow,
+            scan_seconds=perf_counter() - began,
+        )
+
+    def judge_stored(self, raw: bytes, *recipients: str) -> Decision:
+        """Judge a message from a file. Nothing waits outside a daemon, so this needs no event loop."""
+        try:
+            self.judge(raw, Envelope(recipients=recipients)).send(None)
+        except StopIteration as finished:
+            decision: Decision = finished.value
+            return decision
+        raise RuntimeError("only a daemon's parts may wait")
+
+    def _decide(self, case: Case, strongest: Action) -> tuple[Ruling, str]:
+        rulings = [
+            self._policy.rule(case, recipient, adjustments(case, recipient, self.snapshots), strongest)
+            for recipient in _recipients(case.envelope)
+        ]
+        return mildest(rulings), case.message.identity if case.facts and self._record else ""
+
+    def _finish(self, outcome: Outcome) -> None:
+        """It never raises: the message may be delivered already, and its reply must say so."""
+        try:
+            if self._record:
+                self._record(outcome)
+        except Exception as error:
+            log.error("cannot record message %s: %s", outcome.decision.id, cause(error))
+
+
+def _parse(message: Message) -> Heading:
+    message.parse()
+    message_id = message.sender_headers.get("message-id", [""])[0]
+    most = HEADING_CHARACTERS
+    return Heading(message.sender[:most], message.subject[:most], message_id[:most])
+
+
+def _recipients(envelope: Envelope) -> list[str]:
+    return list(dict.fromkeys(map(str.lower, envelope.recipients))) or [""]

@@ -1,0 +1,45 @@
+"""Calling a part so that it is interrupted when overdue, timed, and known to the parent if it kills us."""
+
+from collections.abc import Callable, Container
+from time import monotonic
+from typing import Any
+
+from mailfilter.api.errors import MailfilterError, cause
+from mailfilter.processes.vitals import PART, PART_STARTED, Vitals, padded
+from mailfilter.scoring.calls import PART_ERRORS, Deadline
+
+SKIPPED = "skipped: a process was lost while it ran on this message"
+
+
+class Watch:
+    """A `Call` for a child process. `timed` is told each part's name and the seconds that it took."""
+
+    def __init__(self, vitals: Vitals, seconds: float, timed: Callable[[str, float], None]) -> None:
+        self.skipping: Container[str] = ()
+        """The parts that must not see the message in hand."""
+        self._deadline = Deadline(seconds)
+        self._numbers, self._texts = vitals.numbers, vitals.texts
+        self._timed = timed
+        self._names: dict[str, bytes] = {}
+
+    def __call__(self, part: str, function: Callable[..., Any], /, *arguments: Any) -> Any:
+        started = monotonic()
+        try:
+            return self.untimed(part, function, *arguments)
+        finally:
+            self._timed(part, monotonic() - started)
+
+    def untimed(self, part: str, function: Callable[..., Any], /, *arguments: Any) -> Any:
+        """For one step of a part that waits between its steps."""
+        if part in self.skipping:
+            raise MailfilterError(SKIPPED)
+        self._texts[PART] = self._names.get(part) or self._names.setdefault(part, padded(part))
+        self._numbers[PART_STARTED] = monotonic()
+        try:
+            return self._deadline(part, function, *arguments)
+        except PART_ERRORS:
+            raise
+        except BaseException as error:  # no signal raises one in a child, so it is the part's own doing
+            raise MailfilterError(cause(error)) from error
+        finally:
+            self._numbers[PART_STARTED] = 0.0

@@ -1,0 +1,104 @@
+"""Thresholds and lists, by recipient, applied to a vote and its adjustments."""
+
+from mailfilter.adjust.adjustment import Adjustment, Case, Effect
+from mailfilter.api.verdict import Verdict, VerdictReason
+from mailfilter.config.policy import Party, PolicyConfig, RecipientPolicy
+from mailfilter.mail.recipients import names_of
+from mailfilter.policy.decision import Action, Ruling
+from mailfilter.policy.lists import PartyList, Senders
+from mailfilter.scoring.result import shifted, verdict_at
+
+GTUBE = "XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
+SEVERITY = {action: rank for rank, action in enumerate(Action)}
+SUSPICION = {Verdict.HAM: 0, Verdict.UNSCANNED: 1, Verdict.UNSURE: 2, Verdict.SPAM: 3}
+
+
+class Terms:
+    """One recipient's policy, from the levels that apply to them, nearest first."""
+
+    def __init__(self, levels: list[RecipientPolicy]) -> None:
+        def nearest(key: str) -> float | None:
+            given = (getattr(level, key) for level in levels)
+            value = next((value for value in given if value is not None), "never")
+            return None if value == "never" else float(value)
+
+        self.spam, self.quarantine, self.reject = nearest("spam"), nearest("quarantine"), nearest("reject")
+        self.allow = PartyList([party for level in levels for party in level.allow])
+        self.block = PartyList([party for level in levels for party in level.block])
+
+
+class Policy:
+    def __init__(self, config: PolicyConfig) -> None:
+        self._verifiers = frozenset(name.lower() for name in config.trusted_authserv_ids)
+        self._unscanned = Action(config.unscanned)
+        self._default = Terms([config])
+        levels = {str(Party(name)): level for name, level in config.recipients.items()}
+        self._terms = {
+            name: Terms([*(levels[wider] for wider in names_of(name) if wider in levels), config])
+            for name in levels
+        }
+
+    def rule(
+        self, case: Case, recipient: str, adjustments: tuple[Adjustment, ...], strongest: Action
+    ) -> Ruling:
+        """The lists come first, then an adjustment that settles the verdict, and then the score."""
+        terms, result = self._terms_for(recipient), case.result
+        threshold = result.threshold if terms.spam is None else terms.spam
+        score = result.score
+        if score is not None and (log_odds := sum([each.log_odds for each in adjustments])):
+            score = shifted(score, log_odds)
+        if listed := self._listed(terms, case):
+            verdict, reason, entry = listed
+            action = Action.DELIVER
+            if verdict is Verdict.SPAM:
+                action = _for_spam(terms.reject is not None, terms.quarantine is not None, strongest)
+            return Ruling(action, verdict, reason, score, threshold, adjustments, entry)
+        verdict, why = _settled(verdict_at(score, threshold), result.reason, adjustments)
+        if verdict is Verdict.SPAM:
+            # Only the vote is calibrated well enough to reject on, so adjustments can but prevent that.
+            reject = (
+                terms.reject is not None and result.may_reject(terms.reject) and (score or 0) >= terms.reject
+            )
+            hold = terms.quarantine is not None and (score or 0) >= terms.quarantine
+            action = _for_spam(reject, hold, strongest)
+        else:
+            action = self._unscanned if verdict is Verdict.UNSCANNED else Action.DELIVER
+        return Ruling(action, verdict, why, score, threshold, adjustments)
+
+    def _terms_for(self, recipient: str) -> Terms:
+        if not self._terms:
+            return self._default
+        return next((self._terms[name] for name in names_of(recipient) if name in self._terms), self._default)
+
+    def _listed(self, terms: Terms, case: Case) -> tuple[Verdict, VerdictReason, str] | None:
+        if terms.allow or terms.block:
+            senders = case.once(Senders, case.message, case.envelope, self._verifiers)
+            if terms.allow and (entry := terms.allow.entry_for(senders.client, senders.proven)):
+                return Verdict.HAM, VerdictReason.ALLOW_LIST, entry
+            if entry := terms.block.entry_for(senders.client, senders.claimed):
+                return Verdict.SPAM, VerdictReason.BLOCK_LIST, entry
+        return (Verdict.SPAM, VerdictReason.GTUBE, "") if GTUBE in case.message.text else None
+
+
+def mildest(rulings: list[Ruling]) -> Ruling:
+    """One reply and one set of headers must serve all the recipients."""
+    if len(rulings) == 1:
+        return rulings[0]
+    return min(rulings, key=lambda ruling: (SEVERITY[ruling.action], SUSPICION[ruling.verdict]))
+
+
+def _settled(verdict: Verdict, reason: str, adjustments: tuple[Adjustment, ...]) -> tuple[Verdict, str]:
+    """The score's verdict and its reason, unless an adjustment overrules them."""
+    for each in adjustments:
+        if each.effect is Effect.HAM or each.effect is Effect.SPAM:
+            return Verdict(each.effect), each.name
+    for each in adjustments:
+        if each.effect is Effect.NOT_SPAM and verdict is Verdict.SPAM:
+            return Verdict.UNSURE, each.name
+    return verdict, reason
+
+
+def _for_spam(reject: bool, hold: bool, strongest: Action) -> Action:
+    if reject and strongest is Action.REJECT:
+        return Action.REJECT
+    return Action.QUARANTINE if hold and strongest is not Action.TAG else Action.TAG
