@@ -19,6 +19,7 @@ from mailfilter.api import hooks
 from mailfilter.api.errors import ConfigError, cause
 from mailfilter.api.roles import Extractor
 from mailfilter.builtin import catalog
+from mailfilter.code_digest import Code, own_code, plugin_code
 from mailfilter.config import names_a_file
 from mailfilter.config.ensemble import EnsembleConfig, Part, PluginsConfig
 
@@ -27,7 +28,7 @@ ROLES: tuple[Role, ...] = get_args(Role)
 Factory = Callable[..., Any]
 BUILT_IN = "built-in"
 
-_LIBRARIES = ("mailfilter", "numpy", "scikit-learn", "fast-mail-parser", "selectolax")
+_LIBRARIES = ("mailfilter", "numpy", "scipy", "scikit-learn", "fast-mail-parser", "selectolax", "PyStemmer")
 
 
 def split(part: Part) -> tuple[str, dict[str, Any]]:
@@ -48,13 +49,14 @@ def label(part: Part) -> str:
 class Offer:
     plugin: str
     factories: Mapping[str, Factory]
-    source: bytes
-    """A digest of the plugin's code as it was loaded."""
+    code: Code
 
 
 @dataclass(frozen=True)
 class Registry:
     offers: dict[Role, dict[str, Offer]]
+    former: "Registry | None" = None
+    """These parts and those that reloads have removed, for a live model that cannot vote without them."""
 
     @classmethod
     def load(cls, config: PluginsConfig) -> Self:
@@ -68,6 +70,11 @@ class Registry:
             except (Exception, SystemExit) as error:
                 raise ConfigError(f"plugin {name}: {cause(error)}") from error
         return cls(offers)
+
+    def succeeding(self, old: "Registry") -> "Registry":
+        """This registry, as the one that a reload puts in the place of `old`."""
+        known = (old.former or old).offers
+        return Registry(self.offers, Registry({role: known[role] | self.offers[role] for role in ROLES}))
 
     def factory(self, role: Role, name: str) -> Factory:
         if name not in self.offers[role]:
@@ -98,9 +105,7 @@ class Registry:
             raise ConfigError(f"{role} {name}: {cause(error)}") from error
 
     def extractors(self, config: EnsembleConfig) -> dict[str, Extractor]:
-        """Each extractor that some member uses, by label."""
-        parts = {label(part): part for member in config.all_members().values() for part in member.extractors}
-        return {name: self.build("extractor", part) for name, part in parts.items()}
+        return {name: self.build("extractor", part) for name, part in extractor_parts(config).items()}
 
     def check(self, config: EnsembleConfig) -> None:
         """Build every configured part, so that a bad name or option fails at start."""
@@ -117,12 +122,19 @@ class Registry:
         """Changes whenever the same examples could give another model: options, code or libraries."""
         digest = blake2b(msgspec.json.encode(config, order="sorted"), digest_size=8)
         digest.update(" ".join(map(importlib.metadata.version, _LIBRARIES)).encode())
+        built_in = next(offer for offer in self.offers["combiner"].values() if offer.plugin == BUILT_IN)
+        digest.update(built_in.code.digest)  # it weighs and fits even where every part is a plugin's
         for _, role, part in _parts(config):
             name, options = split(part)
             if offer := self.offers[role].get(name):
-                digest.update(offer.source)
-            digest.update(_digest_files([Path(value) for key, value in options.items() if names_a_file(key)]))
+                digest.update(offer.code.digest)
+            digest.update(Code(Path(value) for key, value in options.items() if names_a_file(key)).digest)
         return digest.hexdigest()
+
+
+def extractor_parts(config: EnsembleConfig) -> dict[str, Part]:
+    """Each extractor that some member uses, by label."""
+    return {label(part): part for member in config.all_members().values() for part in member.extractors}
 
 
 def _parts(config: EnsembleConfig) -> Iterator[tuple[str, Role, Part]]:
@@ -196,8 +208,7 @@ def _collect(
         unmarked = attribute.startswith("mailfilter_") and not manager.parse_hookimpl_opts(plugin, attribute)
         if unmarked and inspect.isroutine(getattr(plugin, attribute)):
             raise ConfigError(f"{attribute} lacks @hookimpl")
-    file = getattr(plugin, "__file__", None)
-    source = _digest_files(_own_code() if plugin is catalog else [Path(file)] if file else [])
+    code = own_code() if plugin is catalog else plugin_code(plugin)
     for role in ROLES:
         for factories in getattr(manager.hook, f"mailfilter_{role}s")():
             if not isinstance(factories, Mapping):
@@ -205,16 +216,5 @@ def _collect(
             for part in factories:
                 if part in offers[role]:
                     raise ConfigError(f"the {role} name {part!r} is taken by {offers[role][part].plugin}")
-                offers[role][part] = Offer(name, factories, source)
+                offers[role][part] = Offer(name, factories, code)
     manager.unregister(plugin)
-
-
-def _own_code() -> list[Path]:
-    package = Path(__file__).parent
-    return [
-        path for part in ("mail", "builtin", "training") for path in sorted((package / part).rglob("*.py"))
-    ]
-
-
-def _digest_files(paths: list[Path]) -> bytes:
-    return blake2b(b"".join(path.read_bytes() for path in paths if path.is_file()), digest_size=8).digest()

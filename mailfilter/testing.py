@@ -19,6 +19,7 @@ import numpy as np
 
 from mailfilter import Counts, Message
 from mailfilter.api.errors import MailfilterError
+from mailfilter.code_digest import Code
 from mailfilter.config.ensemble import EnsembleConfig, MemberConfig, PluginsConfig
 from mailfilter.evaluation.contents import contents
 from mailfilter.registry import Offer, Registry, Role
@@ -107,7 +108,7 @@ def check_combiner(factory: Factory, **options: Any) -> None:
 
 def _check_in_model(role: Role, factory: Factory, config: EnsembleConfig) -> Model:
     registry = Registry.load(PluginsConfig())
-    registry.offers[role]["checked"] = Offer("checked", {"checked": factory}, b"")
+    registry.offers[role]["checked"] = Offer("checked", {"checked": factory}, Code([]))
     examples = [(raw, spam) for spam in _WORDS for raw in _mail(spam, 0, 30)]
     try:
         model, again = (train(examples, config, registry).model for _ in range(2))

@@ -1,5 +1,10 @@
+import importlib
+import shutil
+from pathlib import Path
+
 import pytest
 
+from mailfilter import code_digest
 from mailfilter.api.errors import ConfigError
 from mailfilter.config.ensemble import EnsembleConfig, MemberConfig, PluginsConfig
 from mailfilter.registry import Registry
@@ -79,3 +84,38 @@ def test_the_digest_follows_the_code_of_the_parts_in_use(tmp_path):
     edited = load(tmp_path, PLUGIN.replace("token", "other"))
     assert first.digest(USING) == same.digest(USING) != edited.digest(USING)
     assert first.digest(EnsembleConfig()) == edited.digest(EnsembleConfig()) != first.digest(USING)
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "changes"),
+    [
+        ("scoring/member.py", "logs += 1", "logs += 2", True),
+        ("api/features.py", "import ", "from os import sep\nimport ", True),
+        ("mail/message.py", "import ", "# A comment.\n\n\nimport ", False),
+        ("training/fit.py", '"""', '"""Reworded. ', False),
+        ("daemon/worker.py", "import ", "from os import sep\nimport ", False),
+    ],
+)
+def test_the_digest_follows_our_own_code_but_not_its_wording(
+    tmp_path, monkeypatch, registry, file, old, new, changes
+):
+    copy = shutil.copytree(
+        Path(code_digest.__file__).parent, tmp_path / "copy", ignore=lambda *_: ["__pycache__"]
+    )
+    source = (copy / file).read_text()
+    assert old in source
+    (copy / file).write_text(source.replace(old, new, 1))
+    monkeypatch.setattr(code_digest, "__file__", str(copy / "code_digest.py"))
+    edited = Registry.load(PluginsConfig())
+    assert (edited.digest(EnsembleConfig()) != registry.digest(EnsembleConfig())) == changes
+
+
+def test_a_plugin_in_a_package_is_digested_with_its_other_modules(tmp_path, monkeypatch):
+    (package := tmp_path / "packaged").mkdir()
+    (package / "__init__.py").write_text("")
+    monkeypatch.syspath_prepend(tmp_path)
+    digests = []
+    for helper in ("LIMIT = 1", '"""Limits."""\nLIMIT = (1)  # one', "LIMIT = True"):
+        (package / "limits.py").write_text(helper)
+        digests.append(code_digest.plugin_code(importlib.import_module("packaged")).digest)
+    assert digests[0] == digests[1] != digests[2]

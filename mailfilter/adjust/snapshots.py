@@ -7,8 +7,10 @@ from pathlib import Path
 from time import monotonic
 
 from mailfilter.adjust.corrections import Corrections
-from mailfilter.api.errors import cause
+from mailfilter.api.errors import ModelError, cause
 from mailfilter.config import Config
+from mailfilter.processes import troubles
+from mailfilter.processes.backoff import Backoff
 from mailfilter.registry import Registry
 from mailfilter.scoring import storage
 from mailfilter.scoring.model import Model
@@ -33,29 +35,57 @@ class Snapshots:
             corrections_file(config.state): self._load_corrections,
         }
         self._stamps: dict[Path, tuple[int, int, int]] = {}
+        self._retries: dict[Path, Backoff] = {}
         self._stale_at = 0.0
 
     def refresh(self) -> None:
         """Take up a file that was replaced. If it is bad or gone, what was loaded before stays."""
-        for path, load in self._loaders.items():
+        for path in self._loaders:
             try:
                 status = os.stat(path)
                 stamp = status.st_ino, status.st_size, status.st_mtime_ns
-                if stamp != self._stamps.get(path):
-                    self._stamps[path] = stamp
-                    load(path)
             except FileNotFoundError:
-                pass
-            except Exception as error:
-                log.error("cannot load %s: %s", path, cause(error))
+                continue
+            except OSError:  # loading it will name the cause
+                stamp = 0, 0, 0
+            if stamp != self._stamps.get(path):
+                self._stamps[path] = stamp
+                self._retries.pop(path, None)
+                self._load(path)
+            elif self._retries and path in self._retries and self._retries[path].over:
+                self._load(path)
         self._stale_at = monotonic() + FRESH_SECONDS
 
     def refresh_if_stale(self) -> None:
         if monotonic() > self._stale_at:
             self.refresh()
 
+    def _load(self, path: Path) -> None:
+        """A failure is tried again, since its cause may pass, as a want of memory or descriptors does."""
+        troubles.clear(path.name)
+        try:
+            self._loaders[path](path)
+        except Exception as error:
+            why = cause(error) if isinstance(error, ModelError) else f"cannot load {path}: {cause(error)}"
+            troubles.report(path.name, why)
+            if path not in self._retries:
+                log.error("%s", why)
+            self._retries.setdefault(path, Backoff(first=0.1, longest=10)).lengthen()
+        else:
+            self._retries.pop(path, None)
+
     def _load_model(self, path: Path) -> None:
-        self.model = storage.load(path, self.registry)
+        missing: list[str] = []
+        try:
+            self.model = storage.load(path, self.registry, missing)
+        except ModelError:
+            if not (missing and self.registry.former):
+                raise
+            self.model = storage.load(path, self.registry.former)
+        if missing:
+            sentence = f"it has lost a part, and needs a new training: {missing[0]}"
+            log.warning("model %s: %s", self.model.version, sentence)
+            troubles.report(path.name, sentence)
 
     def _load_corrections(self, path: Path) -> None:
         self.corrections = Corrections.loads(path.read_bytes())

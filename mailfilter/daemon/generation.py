@@ -69,7 +69,7 @@ class Generation:
         _make_state(config)
         self.sockets = listeners.open(config)
         self.addresses = {name: address_of(listener) for name, listener in self.sockets.items()}
-        self._registry, self._listeners, self._sheets = registry, listeners, sheets
+        self.registry, self._listeners, self._sheets = registry, listeners, sheets
         self._blame = Blame()  # a new one, since a reload may have mended the part
         self._training = Request()
         self._in_part = config.plugins.timeout + PART_GRACE
@@ -108,23 +108,23 @@ class Generation:
         sockets = {name: self.sockets[name] for name in frontends.addresses(self.config)}
         self._listeners.close_all_but(sockets)
         log.install(self.config.daemon.log_level)  # in a reload, the supervisor still has the old level
-        worker.run(self.config, self._registry, sockets, vitals, self._blame)
+        worker.run(self.config, self.registry, sockets, vitals, self._blame)
 
     def _learn(self, vitals: Vitals) -> None:
         self._listeners.close_all_but({})
         from mailfilter.daemon import learner
 
-        learner.run(self.config, self._registry, vitals.beat, self._training)
+        learner.run(self.config, self.registry, vitals.beat, self._training)
 
     def _train(self, vitals: Vitals) -> None:
         self._listeners.close_all_but({})
         from mailfilter.training import trainer
 
-        trainer.run(self.config, self._registry, vitals)
+        trainer.run(self.config, self.registry, vitals)
 
     def _serve(self, name: str, server: Server, vitals: Vitals) -> None:
         self._listeners.close_all_but({name: self.sockets[name]})
-        server(self.config, self._registry, self.sockets[name], vitals.beat)
+        server(self.config, self.registry, self.sockets[name], vitals.beat)
 
     def troubles(self) -> dict[str, str]:
         """What the children report, and what the supervisor can see of them."""

@@ -136,7 +136,9 @@ class Supervisor:
         if not trial.ready:
             explained = trial.killed or trial.exit_code == ConfigError.exit_code
             raise ConfigError(trial.cause if explained else f"loading the plugins failed: {trial.cause}")
-        self._incoming = Generation(*prepare(self._load), self._listeners, self._sheets, self._servers)
+        config, registry = prepare(self._load)
+        registry = registry.succeeding(self._current.registry)
+        self._incoming = Generation(config, registry, self._listeners, self._sheets, self._servers)
 
     def _await_workers(self, incoming: Generation) -> None:
         incoming.workers.tend()

@@ -11,13 +11,13 @@ from mailfilter.api.errors import cause
 from mailfilter.metrics.daemon import RESTARTS
 from mailfilter.metrics.exposition import Sheets
 from mailfilter.metrics.sheet import Sheet
+from mailfilter.processes.backoff import Backoff
 from mailfilter.processes.blame import Blame
 from mailfilter.processes.children import Child
 from mailfilter.processes.vitals import PART_STARTED, Vitals
 
 log = logging.getLogger(__name__)
 
-FIRST_PAUSE, LONGEST_PAUSE = 0.25, 30.0
 SETTLED_SECONDS = 10.0
 """A child that has lived this long is not part of a run of failures."""
 
@@ -42,8 +42,7 @@ class ProcessPool:
     _losses: int = 0
     """How many children were lost since one last settled."""
     _last_cause: str = ""
-    _pause: float = 0.0
-    _paused_until: float = 0.0
+    _pause: Backoff = field(default_factory=lambda: Backoff(first=0.25, longest=30))
 
     @property
     def serving(self) -> list[Child]:
@@ -71,7 +70,7 @@ class ProcessPool:
         now = time.monotonic()
         if sum(now - child.started > SETTLED_SECONDS for child in self.answering) == self.size:
             self._losses = 0
-        while self._deadline is None and self._lacks_a_child() and now >= self._paused_until:
+        while self._deadline is None and self._lacks_a_child() and self._pause.over:
             self._start()
 
     def stop(self, seconds: float = math.inf) -> None:
@@ -91,7 +90,7 @@ class ProcessPool:
             self.sheets.retire(sheet)
             log.error(f"cannot start a {self.role}", extra={"cause": cause(error)})
             self._losses, self._last_cause = self._losses + 1, cause(error)
-            self._back_off()
+            self._pause.lengthen()
 
     def _fault(self, child: Child) -> str | None:
         part_started = child.vitals.numbers[PART_STARTED]
@@ -131,10 +130,6 @@ class ProcessPool:
         # Mail waits for a worker, so only one that cannot even start is made to wait its turn.
         settled = time.monotonic() - child.started > SETTLED_SECONDS
         if child.ready and (self.role == "worker" or blamed or settled):
-            self._pause = 0.0
+            self._pause.reset()
         else:
-            self._back_off()
-
-    def _back_off(self) -> None:
-        self._pause = min(max(2 * self._pause, FIRST_PAUSE), LONGEST_PAUSE)
-        self._paused_until = time.monotonic() + self._pause
+            self._pause.lengthen()

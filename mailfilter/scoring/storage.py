@@ -17,9 +17,10 @@ from zlib import crc32
 import msgspec
 import numpy as np
 
-from mailfilter.api.errors import ModelError, cause
-from mailfilter.config.ensemble import EnsembleConfig
-from mailfilter.registry import Registry, Role
+from mailfilter.api.errors import ConfigError, ModelError, cause
+from mailfilter.config.ensemble import EnsembleConfig, Part
+from mailfilter.registry import Registry, Role, extractor_parts
+from mailfilter.scoring import stand_ins
 from mailfilter.scoring.member import Columns, Linear, Member, MessageMember
 from mailfilter.scoring.model import Model
 from mailfilter.scoring.tables import Table
@@ -62,18 +63,29 @@ def dumps(model: Model) -> bytes:
     return _HEAD.pack(MAGIC, FORMAT, len(text), crc32(body)) + body
 
 
-def load(path: Path, registry: Registry) -> Model:
-    """Raises ModelError if the file is corrupt or needs parts that the registry lacks."""
+def load(path: Path, registry: Registry, missing: list[str] | None = None) -> Model:
+    """Raises ModelError if the file is corrupt or needs parts that the registry lacks.
+
+    If `missing` is given, the model does without such parts as far as it can, and the list gets each cause.
+    """
     try:
-        with path.open("rb") as file:
-            mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        return _read(mapped, registry)
+        return _read(_mapped(path), registry, missing)
     except Exception as error:
         raise ModelError(f"cannot load model {path}: {cause(error)}") from error
 
 
-def _read(mapped: mmap.mmap, registry: Registry) -> Model:
-    magic, version, length, checksum = _HEAD.unpack_from(mapped)
+def is_intact(path: Path) -> bool:
+    try:
+        _mapped(path).close()
+    except (ModelError, ValueError, struct.error):  # an empty file cannot be mapped, nor a short one unpacked
+        return False
+    return True
+
+
+def _mapped(path: Path) -> mmap.mmap:
+    with path.open("rb") as file:
+        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    magic, version, _, checksum = _HEAD.unpack_from(mapped)
     if magic != MAGIC:
         raise ModelError("it is not a model file")
     if version > FORMAT:
@@ -81,7 +93,11 @@ def _read(mapped: mmap.mmap, registry: Registry) -> Model:
     if crc32(memoryview(mapped)[_HEAD.size :]) != checksum:
         raise ModelError("it is corrupt")
     mapped.madvise(mmap.MADV_DONTNEED)  # scoring reads only some of the arrays
-    end = _HEAD.size + length
+    return mapped
+
+
+def _read(mapped: mmap.mmap, registry: Registry, missing: list[str] | None) -> Model:
+    end = _HEAD.size + _HEAD.unpack_from(mapped)[2]
     text, arrays = mapped[_HEAD.size : end], end + -end % _ALIGN
     config = msgspec.convert(json.loads(text)["config"], EnsembleConfig)
     members = config.all_members()
@@ -93,34 +109,41 @@ def _read(mapped: mmap.mmap, registry: Registry) -> Model:
             case "array":
                 return np.ndarray(node["shape"], node["dtype"], mapped, arrays + node["offset"])
             case "skops":
-                return _load_fitted(node["data"].tobytes(), config, registry)
+                return node["data"].tobytes()
             case kind:
                 return _RECORDS[kind](**node)
 
+    def restore(role: Role, part: Part, fitted: bytes | None = None) -> Any:
+        try:
+            built = registry.build(role, part)
+        except ConfigError as error:
+            if missing is None:
+                raise
+            missing.append(str(error))
+            return None
+        return _load_fitted(fitted, built) if fitted else built
+
     document = json.loads(text, object_hook=decode)
     for name, member in document["members"].items():
-        if member.classifier is None:
-            classifier = registry.build("classifier", members[name].classifier)
+        if not isinstance(member.classifier, Linear):
+            classifier = restore("classifier", members[name].classifier, member.classifier)
             document["members"][name] = dataclasses.replace(member, classifier=classifier)
-    if document["combiner"] is None:
-        document["combiner"] = registry.build("combiner", config.combiner)
-    return Model(**document | {"config": config, "extractors": registry.extractors(config)})
+    if (combiner := restore("combiner", config.combiner, document["combiner"])) is None:
+        combiner = registry.build("combiner", stand_ins.COMBINER)
+    extractors = {
+        name: stand_ins.find_nothing if (built := restore("extractor", part)) is None else built
+        for name, part in extractor_parts(config).items()
+    }
+    model = Model(**document | {"config": config, "combiner": combiner, "extractors": extractors})
+    return stand_ins.without_lost_members(model) if missing else model
 
 
-def _load_fitted(data: bytes, config: EnsembleConfig, registry: Registry) -> Any:
-    """Only types from our own libraries, and from the packages of the configured parts, are built."""
+def _load_fitted(data: bytes, unfitted: Any) -> Any:
+    """Only types from our own libraries, and from the packages of the configured part, are built."""
     import skops.io
 
-    parts: list[tuple[Role, Any]] = [
-        ("classifier", each.classifier) for each in config.all_members().values()
-    ]
-    built = [registry.build(role, part) for role, part in [*parts, ("combiner", config.combiner)]]
-    inner = [
-        value for part in built for value in getattr(part, "__dict__", {}).values() if hasattr(value, "fit")
-    ]
-    packages = {type(part).__module__.partition(".")[0] + "." for part in built + inner} - {
-        "mailfilter.",
-        "builtins.",
-    }
+    inner = [value for value in getattr(unfitted, "__dict__", {}).values() if hasattr(value, "fit")]
+    packages = {type(part).__module__.partition(".")[0] + "." for part in [unfitted, *inner]}
+    trusted = *_TRUSTED, *packages - {"mailfilter.", "builtins."}
     types = skops.io.get_untrusted_types(data=data)
-    return skops.io.loads(data, trusted=[name for name in types if name.startswith((*_TRUSTED, *packages))])
+    return skops.io.loads(data, trusted=[name for name in types if name.startswith(trusted)])
