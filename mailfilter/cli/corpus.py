@@ -17,6 +17,7 @@ from mailfilter.evaluation import splits
 from mailfilter.evaluation.corpus import CorpusMail, read_examples
 from mailfilter.evaluation.parallel import available
 from mailfilter.evaluation.tables import Table
+from mailfilter.store.lesson import Label
 
 FOLDS = 5
 
@@ -35,7 +36,9 @@ class Corpus:
         return sum(map(bool, (self.folds, self.later, self.test_ham or self.test_spam)))
 
     def read(self, progress: Progress) -> list[CorpusMail]:
-        return read_examples(self.ham, self.spam, warn, progress)
+        tests: list[tuple[Label, Path]] = [("ham", path) for path in self.test_ham]
+        tests += [("spam", path) for path in self.test_spam]
+        return read_examples(self.ham, self.spam, warn, progress, tests)
 
     def divide(self, progress: Progress) -> tuple[str, list[splits.Split]]:
         """The protocol in words, and its splits."""

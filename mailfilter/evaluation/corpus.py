@@ -1,17 +1,20 @@
 """Labelled mail, read for an evaluation."""
 
 import contextlib
-import os
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from email.utils import mktime_tz, parsedate_tz
 from pathlib import Path
 
 from mailfilter.api.errors import MailfilterError
 from mailfilter.api.progress import Progress, silent
 from mailfilter.evaluation.incumbent import Mark, read_marks
+from mailfilter.labels.lessons import is_encrypted
+from mailfilter.labels.paths import LabelledPaths, SkippedFiles
 from mailfilter.mail.message import Message
-from mailfilter.mailboxes import Mail, read_path
+from mailfilter.mail.report_safe import unwrapped
+from mailfilter.mailboxes import Reason, Skipped
+from mailfilter.store.lesson import Label
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,43 +31,60 @@ class CorpusMail:
 
 
 def read_examples(
-    ham: Sequence[Path], spam: Sequence[Path], skip: Callable[[str], None], progress: Progress = silent
+    ham: Sequence[Path],
+    spam: Sequence[Path],
+    skip: Callable[[str], None],
+    progress: Progress = silent,
+    others: Sequence[tuple[Label, Path]] = (),
 ) -> list[CorpusMail]:
-    """Ham and then spam, each in order of name. Plain text files count as documents."""
-    return _read_class(ham, "ham", skip, progress) + _read_class(spam, "spam", skip, progress)
+    """Ham and then spam, each in order of name, read as `learn` would read it.
+
+    `others` are the command's further PATHs, whose mail is left to them.
+    """
+    classes: dict[Label, Sequence[Path]] = {"ham": ham, "spam": spam}
+    paths = LabelledPaths([*((label, path) for label in classes for path in classes[label]), *others])
+    skipped = SkippedFiles()
+    examples: list[CorpusMail] = []
+    try:
+        for label, given in classes.items():
+            found = [each for path in given for each in _read_path(paths, label, path, skipped, progress)]
+            if given and not found:
+                raise MailfilterError(f"no {label} was found in {', '.join(map(str, given))}")
+            examples += _in_sequence(found)
+    finally:
+        skipped.report(skip)
+    return examples
 
 
-def _read_class(
-    paths: Sequence[Path], label: str, skip: Callable[[str], None], progress: Progress
+def _read_path(
+    paths: LabelledPaths, label: Label, path: Path, skipped: SkippedFiles, progress: Progress
 ) -> list[CorpusMail]:
-    found = []
-    date = 0
-    for item in (item for path in paths for item in _mail_in(path, skip)):
-        message = Message(item.raw)
-        date = _arrival(message) or date  # undated mail stays next to the message before it
-        found.append((item.path, message.scanned, message.identity, date, read_marks(message)))
-        progress(f"Reading {label}", len(found), None)
-    if paths and not found:
-        raise MailfilterError(f"no {label} was found in {', '.join(map(str, paths))}")
-    progress(f"Reading {label}", len(found), len(found))
-    return [
-        CorpusMail(path, raw, label == "spam", identity, (date, place / len(found)), marks)
-        for place, (path, raw, identity, date, marks) in enumerate(found)
-    ]
-
-
-def _mail_in(path: Path, skip: Callable[[str], None]) -> Iterator[Mail]:
-    """Of a Maildir, only its own mail: an inbox holds the Junk and Trash folders too."""
-    places = [path]
-    if (path / "cur").is_dir():
-        places = [place for place in (path / "cur", path / "new") if place.is_dir()]
-        if inner := sorted(each.name for each in path.iterdir() if os.path.isdir(each / "cur")):
-            skip(f"{path}: its subfolders are read only where they are named: {', '.join(inner)}")
-    for item in (item for place in places for item in read_path(place, documents=True)):
-        if isinstance(item, Mail):
-            yield item
+    """Plain text files count as documents, unless they are strays among more mail."""
+    found: list[tuple[CorpusMail, bool]] = []
+    for item in (item for _, mail in paths.read(label, path, documents=True) for item in mail):
+        if isinstance(item, Skipped):
+            skipped.add(item)
+        elif is_encrypted(delivered := Message(item.raw)):
+            skipped.add(Skipped(item.path, Reason.ENCRYPTED))
         else:
-            skip(str(item))
+            message, arrival = unwrapped(delivered), (_arrival(delivered) or 0, 0.0)
+            known = item.path, message.scanned, label == "spam", message.identity
+            found.append((CorpusMail(*known, arrival, read_marks(delivered)), item.document))
+            progress(f"Reading {label}", len(found), None)
+    progress(f"Reading {label}", len(found), len(found))
+    strays = 2 * sum(document for _, document in found) < len(found)
+    for example, document in found:
+        if document and strays:
+            skipped.add(Skipped(example.path, Reason.NOT_MAIL))
+    return [example for example, document in found if not (document and strays)]
+
+
+def _in_sequence(examples: Sequence[CorpusMail]) -> Iterator[CorpusMail]:
+    """Undated mail stays next to the message before it."""
+    date = 0
+    for place, example in enumerate(examples):
+        date = example.arrival[0] or date
+        yield replace(example, arrival=(date, place / len(examples)))
 
 
 def _arrival(message: Message) -> int | None:

@@ -13,7 +13,7 @@ from mailfilter.api.progress import Progress
 from mailfilter.labels import users
 from mailfilter.labels.folders import Folder, printable_path
 from mailfilter.labels.intake import Intake, our_verdict
-from mailfilter.labels.lessons import last_identity, teachable
+from mailfilter.labels.lessons import last_message, teachable
 from mailfilter.mail.message import Message
 from mailfilter.mailboxes import Reason, Skipped
 from mailfilter.mailboxes.formats import read_file
@@ -102,15 +102,19 @@ class FolderPass:
         repeat = repeat or bool(before and before.identity)
         reports = self._folder.kind == "reports"
         grown = before and 0 < before.size < seen.size
-        cut_short = last_identity(path, before.size, reports=reports) if before and grown else None
-        for number, item in enumerate(teachable(read_file(path), reports=reports)):
+        last = last_message(path, before.size, reports=reports) if before and grown else None
+        cut_short = last and self._intake.as_stored(last).identity
+        told = {before and before.skipped}
+        for number, item in enumerate(teachable(self._folder.vet(read_file(path)), reports=reports)):
             if number:
                 self._progress(number, None)
             if isinstance(item, Skipped):
                 if not os.path.lexists(path):  # it was moved on meanwhile
                     return
-                seen = self._skip(item, seen, quietly=before is not None and before.skipped == item.reason)
+                seen = self._skip(item, seen, quietly=item.reason in told)
+                told.add(item.reason)
                 continue
+            self._intake.as_stored(item)
             seen = seen._replace(identity=item.identity)
             self._present.add(item.identity)
             cut_short = None if cut_short == item.identity else cut_short
@@ -152,7 +156,8 @@ class FolderPass:
 
     def _skip(self, skipped: Skipped, seen: Seen, quietly: bool = False) -> Seen:
         if not quietly:
-            level = logging.INFO if skipped.reason in (Reason.INDEX, Reason.TEMPORARY) else logging.WARNING
+            routine = skipped.reason in (Reason.INDEX, Reason.TEMPORARY, Reason.DELETED)
+            level = logging.INFO if routine else logging.WARNING
             log.log(level, "skipped %s", skipped, extra={"reason": skipped.reason})
         return seen._replace(skipped=skipped.reason.value, path=printable_path(skipped.path))
 

@@ -15,6 +15,7 @@ from mailfilter.metrics.learning import CORRECTED, LABELS
 from mailfilter.store import ledger
 from mailfilter.store.lesson import Label, Lesson, Move, user_of
 from mailfilter.store.node import Node
+from mailfilter.store.recognition import Recognition
 
 _BATCH = 400
 _BATCH_BYTES = 3 << 20
@@ -24,6 +25,7 @@ class Intake:
     def __init__(self, node: Node) -> None:
         self.news = 0
         """How many lessons have changed something."""
+        self.as_stored = Recognition(node.database).as_stored
         self._node = node
         self._live = node.live()
         self._harmful = node.harmful.identities()
@@ -36,6 +38,7 @@ class Intake:
         return len(self._lessons) >= _BATCH or self._bytes >= _BATCH_BYTES
 
     def add(self, message: Message, label: Label, source: str, at: float, *, repeat: bool = False) -> None:
+        message = self.as_stored(message)
         raw = b"" if label == "forget" else message.scanned
         correction = None
         if label != "forget" and self._contradicts(message, Verdict(label), source):
@@ -49,6 +52,7 @@ class Intake:
 
     def add_presumed_ham(self, message: Message, source: str, at: float) -> None:
         """Mail that a user merely sent or kept. It corrects nothing, and yields to what they said."""
+        message = self.as_stored(message)
         self._queue(Lesson(message.identity, message.scanned, "ham", source, at, True, sender=message.sender))
 
     def flush(self, also: Callable[[Connection], None] | None = None) -> None:

@@ -22,13 +22,15 @@ def teachable(items: Iterable[Mail | Skipped], *, reports: bool = False) -> Iter
         if not messages:
             yield Skipped(item.path, Reason.NO_ATTACHMENT)
         for message in messages:
-            kind = message.header("content-type").lower()
-            yield (
-                Skipped(item.path, Reason.ENCRYPTED) if any(mark in kind for mark in _CIPHERTEXT) else message
-            )
+            yield Skipped(item.path, Reason.ENCRYPTED) if is_encrypted(message) else message
 
 
-def last_identity(path: str, size: int, *, reports: bool) -> str | None:
+def is_encrypted(message: Message) -> bool:
+    kind = message.header("content-type").lower()
+    return any(mark in kind for mark in _CIPHERTEXT)
+
+
+def last_message(path: str, size: int, *, reports: bool) -> Message | None:
     """The last message in a file's first `size` bytes: what it taught if it was read before it had grown."""
     if size > MAX_BYTES:
         return None
@@ -37,5 +39,5 @@ def last_identity(path: str, size: int, *, reports: bool) -> str | None:
             last = deque(read_stream(path, io.BytesIO(file.read(size))), maxlen=1)
     except OSError:
         return None
-    identities = [each.identity for each in teachable(last, reports=reports) if isinstance(each, Message)]
-    return identities[-1] if identities else None
+    messages = [each for each in teachable(last, reports=reports) if isinstance(each, Message)]
+    return messages[-1] if messages else None

@@ -17,6 +17,7 @@ from mailfilter.mailboxes.formats import read_file
 from mailfilter.mailboxes.names import Role, role_of
 from mailfilter.store.files import Seen
 from mailfilter.store.lesson import USER
+from mailfilter.store.recognition import every_identity, is_former
 
 
 def junk_folders(config: Config) -> list[Folder]:
@@ -63,7 +64,7 @@ def rescued(junk: Folder, departed: Sequence[Seen]) -> Iterator[Message]:
     if not wanted:
         return
     sizes, times = {seen.size for seen in departed}, {seen.modified // 10**9 for seen in departed}
-    earliest = min(wanted.values())
+    earliest, former = min(wanted.values()), any(map(is_former, wanted))
     root = os.path.dirname(junk.path)
     for folder in {root, *_subfolders(root, Role.KEPT)} - {junk.path}:
         if changed_at(folder) < earliest:
@@ -73,7 +74,8 @@ def rescued(junk: Folder, departed: Sequence[Seen]) -> Iterator[Message]:
                 for mail in read_file(entry.path):
                     if isinstance(mail, Mail):
                         message = Message(mail.raw)
-                        if status.st_ctime >= wanted.get(message.identity, float("inf")):
+                        known = every_identity(message, former=former)
+                        if any(status.st_ctime >= wanted[each] for each in known if each in wanted):
                             yield message
 
 

@@ -2,7 +2,6 @@
 
 import re
 from functools import cached_property
-from hashlib import blake2b
 
 from mailfilter.mail import content, mime
 from mailfilter.mail.addresses import NamedAddress, named_addresses
@@ -10,6 +9,7 @@ from mailfilter.mail.budget import SECTION_BYTES, Buffer, within_budget
 from mailfilter.mail.charsets import as_text
 from mailfilter.mail.content import Attachment
 from mailfilter.mail.fields import field_pattern, header_end
+from mailfilter.mail.identity import identity_of
 from mailfilter.mail.lookalikes import undisguise
 from mailfilter.mail.markup import Link
 
@@ -149,10 +149,4 @@ class Message:
     @cached_property
     def identity(self) -> str:
         """A digest that is the same for every copy of this message, wherever it was delivered."""
-        fields = self.sender_headers
-        named = [fields.get(name, [""])[0] for name in ("from", "to", "subject", "date", "message-id")]
-        files = [f"{each.mimetype} {each.filename}" for each in self.attachments]
-        targets = [link.url for page in self._content.pages for link in page.links()]
-        # An mbox quotes lines that start with "From ".
-        words = " ".join([*named, self.text.replace(">", ""), *files, *targets]).split()
-        return blake2b(" ".join(words).encode(), digest_size=16).hexdigest()
+        return identity_of(self.scanned)

@@ -74,19 +74,19 @@ def _messages(name: str, head: bytes, rest: IO[bytes], documents: bool) -> Itera
     start = head.removeprefix(BOM_UTF8).lstrip()
     if b"\n" not in start and b"\r" in start:  # classic Mac OS
         start, rest = start.replace(b"\r", b"\n"), io.BytesIO(_whole(b"", rest).replace(b"\r", b"\n"))
-    if first := mbox.FIRST_LINE.match(start):
-        return mbox.split(name, start[first.end() :], rest, MAX_BYTES)
+    if mbox.FIRST_LINE.match(start):
+        return mbox.split(name, start, rest, MAX_BYTES)
     if (emlx := _EMLX.match(start)) and _HEADERS.match(start, emlx.end()):
         # Apple Mail puts the message's length before it and a property list after it.
         return [Mail(name, _whole(start, rest)[emlx.end() :][: int(emlx[1])])]
-    if not _HEADERS.match(start):
+    if document := not _HEADERS.match(start):
         reason = _kind(head) if start else Reason.EMPTY
         if not (documents and reason is Reason.NOT_MAIL and b"\0" not in head):
             return [Skipped(name, reason)]
     raw = _whole(start, rest)
     if len(raw) > MAX_BYTES:
         return [Skipped(name, Reason.TOO_LARGE)]
-    return [Mail(name, raw)]
+    return [Mail(name, raw, document=document)]
 
 
 def _whole(start: bytes, rest: IO[bytes]) -> bytes:

@@ -19,6 +19,7 @@ class Reason(StrEnum):
     UNREADABLE = "unreadable"
     NO_ATTACHMENT = "no-attachment"
     MISFILED = "misfiled"
+    DELETED = "deleted"
 
     @property
     def advice(self) -> str:
@@ -38,7 +39,8 @@ _ADVICE = {
     Reason.TOO_LARGE: "a message of over 128 MB",
     Reason.UNREADABLE: "it is missing or cannot be read; check its permissions",
     Reason.NO_ATTACHMENT: "a report with no attached message; forward the message as an attachment",
-    Reason.MISFILED: "in a subfolder or mbox named Trash, or in one named Junk within a ham folder",
+    Reason.MISFILED: "its folder, mbox or Gmail label says that it is trash, or of the other class",
+    Reason.DELETED: "it was deleted or moved, and only waits to be expunged",
 }
 
 
@@ -46,6 +48,9 @@ class Mail(msgspec.Struct, frozen=True, gc=False):
     path: str
     """The file. A message of an mbox that holds several has `:N` added, counting from 1."""
     raw: bytes
+    in_mbox: bool = False
+    document: bool = False
+    """It is plain text with no mail header."""
 
 
 class Skipped(msgspec.Struct, frozen=True, gc=False):

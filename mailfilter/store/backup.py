@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated
 
 import msgspec
+from sqlalchemy import Connection
 
 from mailfilter import disk
 from mailfilter.api.errors import MailfilterError
@@ -15,6 +16,7 @@ from mailfilter.api.progress import Progress
 from mailfilter.store import examples, ledger
 from mailfilter.store.database import Database, batches
 from mailfilter.store.lesson import Label
+from mailfilter.store.recognition import counterparts
 from mailfilter.store.schema import labels
 
 _HEADER = b'{"format":"mailfilter-examples","version":1}\n'
@@ -54,15 +56,23 @@ def write(database: Database, path: Path, progress: Progress) -> int:
 def restore(database: Database, path: Path, progress: Progress) -> int:
     """Merge a backup in, and return how many examples it holds. A damaged file changes nothing."""
     total = sum(entry.raw is not None for entry in _read(path))
+    with database.read() as db:
+        stored_as = counterparts(db, ((entry.identity, entry.raw) for entry in _read(path)))
     done = 0
     for batch in batches(_read(path), 200):
-        says = {each.identity: {key: ledger.Say(*say) for key, say in each.labels.items()} for each in batch}
-        raws = {each.identity: each.raw for each in batch if each.raw is not None}
         with database.write() as db:
-            ledger.restore(db, says, raws)
-        done += len(raws)
+            _merge(db, {entry.identity: entry for entry in batch if entry.identity not in stored_as})
+            for entry in batch:
+                if entry.identity in stored_as:  # one at a time, since two may be the same message here
+                    _merge(db, {stored_as[entry.identity]: entry})
+        done += sum(entry.raw is not None for entry in batch)
         progress("Restoring", done, total)
     return total
+
+
+def _merge(db: Connection, entries: dict[str, Entry]) -> None:
+    says = {key: {who: ledger.Say(*say) for who, say in each.labels.items()} for key, each in entries.items()}
+    ledger.restore(db, says, {key: each.raw for key, each in entries.items() if each.raw is not None})
 
 
 def _read(path: Path) -> Iterator[Entry]:

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from sqlalchemy import Connection, bindparam, case, func, select, true
 
 from mailfilter.config.learning import LearningConfig
+from mailfilter.mail.message import Message
+from mailfilter.mail.report_safe import unwrapped
 from mailfilter.store.database import batches
 from mailfilter.store.lesson import user_of
 from mailfilter.store.schema import bodies, examples
@@ -94,9 +96,10 @@ def find(
 
 
 def with_bodies(db: Connection, wanted: Iterable[Example]) -> Iterator[tuple[Example, bytes]]:
+    """Release 0.1.0 stored SpamAssassin's reports whole, so the original is taken out of those here."""
     for batch in batches(wanted, 200):
         raws = read_bodies(db, [example.identity for example in batch])
-        yield from ((example, raws[example.identity]) for example in batch)
+        yield from ((example, unwrapped(Message(raws[example.identity])).scanned) for example in batch)
 
 
 def read_bodies(db: Connection, identities: Sequence[str]) -> dict[str, bytes]:

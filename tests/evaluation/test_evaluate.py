@@ -51,7 +51,7 @@ def test_an_inbox_is_read_without_the_junk_and_trash_inside_it(folder):
     notes = []
     examples = read_examples([Path("Maildir")], [Path("Maildir/.Junk")], notes.append)
     assert [each.spam for each in examples] == [False, False, True]
-    assert notes == ["Maildir: its subfolders are read only where they are named: .Junk, .Trash"]
+    assert [note.partition(" (")[0] for note in notes] == ["skipped Maildir/.Trash/cur/0000.eml: misfiled"]
 
 
 def test_a_part_that_hangs_is_named_and_costs_only_its_features(run):

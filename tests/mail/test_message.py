@@ -217,7 +217,7 @@ def test_any_bytes_are_scored(model, raw):
     result = model.score(message)
     assert result.failures == {}
     assert 0 <= result.score <= 1
-    assert len(message.identity) == 32
+    assert len(message.identity) == 40
 
 
 def test_an_attachment_is_decoded_on_demand_past_the_scan_budget():

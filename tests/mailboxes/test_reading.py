@@ -14,8 +14,8 @@ from mailfilter.mail.message import Message
 from mailfilter.mailboxes import Mail, Skipped, formats, mbox, read_path
 from mailfilter.mailboxes.names import Role, role_of
 from tests.support.mail import ham
+from tests.support.saved_mail import SEPARATOR
 
-SEPARATOR = b"From ann@example.org Mon Jan  4 10:00:00 2027\n"
 RAW = ham(1)
 zstd = importlib.import_module(formats._CODECS[b"\x28\xb5\x2f\xfd"])
 
@@ -82,19 +82,73 @@ def test_a_large_message_is_read_whole_and_a_bomb_is_refused(tmp_path, monkeypat
 def test_an_mbox_splits_only_at_separators(tmp_path):
     body = b"Subject: one\n\nFrom here on:\nNote: none\n>From me\n\n"
     first, second = read(tmp_path, SEPARATOR + body + b"From - Mon Jan 04 10:00:00 2027\r\n" + RAW)
-    assert first == Mail(f"{tmp_path}/file:1", body.replace(b">From", b"From"))
-    assert second == Mail(f"{tmp_path}/file:2", RAW)
+    assert first == Mail(f"{tmp_path}/file:1", body.replace(b">From", b"From"), in_mbox=True)
+    assert second == Mail(f"{tmp_path}/file:2", RAW, in_mbox=True)
 
 
-@settings(derandomize=True, max_examples=40, deadline=None)
+@pytest.mark.parametrize(
+    "line",
+    [
+        "From - Mon Jan 04 10:00:00 2027",
+        "From 1790000000000000001@xxx Tue Mar 03 10:00:00 +0000 2026",
+        "From ann at example.org  Mon Jan  4 10:00:00 2027",
+        "From MAILER-DAEMON Mon Jan  4 10:00 PST 2027",
+        "From ann Mon Jan  4 10:00:00 2027 +0100",
+        "From ann@example.org Mon, 4 Jan 2027 10:00:00 +0000 (UTC)",
+        "From ann@example.org 2027-01-04T10:00:00Z",
+        "From ann lun. févr. 4 10:00:00 2027",
+        "From ann@example.org",
+        "From ",
+        "From whatever an exporter writes\nReceived: by mx",
+    ],
+)
+def test_the_separators_that_programs_write_are_known(tmp_path, line):
+    assert len(read(tmp_path, SEPARATOR + b"Subject: one\n\n" + line.encode() + b"\nSubject: two\n\n")) == 2
+
+
+PATCH = b"From 1a2b3c4d Mon Sep 17 00:00:00 2001\nFrom: Carol <c@example.org>\nSubject: [PATCH] fix\n\ndiff\n"
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        b"From 9:00 to 11:30\nRoom: 4\n",
+        b"From Monday 4 January 2027, 9:00 to 11:30\nSubject: the budget\nDate: soon\n",
+        b"From Jan 4 10:00 to 12\nWhere: here\n",
+        b"From Paris\nTo: Rome\n",
+        PATCH,
+    ],
+)
+def test_a_line_of_the_body_does_not_split_a_message(tmp_path, pasted):
+    first = b"Subject: one\n\nSee:\n\n" + pasted + b"\n"
+    assert [mail.raw for mail in read(tmp_path, SEPARATOR + first + SEPARATOR + RAW)] == [first, RAW]
+
+
+def test_an_mbox_of_patches_splits_at_each(tmp_path):
+    assert len(read(tmp_path, PATCH * 3)) == 3
+
+
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
+@pytest.mark.parametrize(("error", "count"), [(0, 2), (-9, 4), (9, 4), (10**9, 4)])
+def test_content_length_is_believed_only_if_it_ends_at_a_separator(tmp_path, line_end, error, count):
+    body = b"This arrived:\n\n" + SEPARATOR + b"Subject: inner\n\ntext\n"
+    message = SEPARATOR + b"Subject: outer\nContent-Length: %d\n\n%b\n" % (len(body) + error, body)
+    found = read(tmp_path, (message * 2).replace(b"\n", line_end))
+    assert len(found) == count
+    assert found[-1].raw.split()[-1] == b"text"
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
 @given(st.lists(st.integers(0, 900), min_size=1, max_size=6), st.integers(1, 700))
-def test_an_mbox_splits_alike_wherever_its_pieces_end(lengths, piece):
+def test_an_mbox_splits_alike_wherever_its_pieces_end_and_whatever_is_too_large(lengths, piece):
     messages = [b"Subject: s\n\n" + b"x" * length + b"\n\n" for length in lengths]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(mbox, "_PIECE", piece)
-        assert [
-            mail.raw for mail in mbox.split("", b"", io.BytesIO(SEPARATOR.join(messages)), 10**6)
-        ] == messages
+        patch.setattr(mbox, "_LOOKAHEAD", 70)
+        found = list(mbox.split("", SEPARATOR, io.BytesIO(SEPARATOR.join(messages)), 500))
+    assert [item.raw if isinstance(item, Mail) else item.reason for item in found] == [
+        raw if len(raw) <= 500 else "too-large" for raw in messages
+    ]
 
 
 def test_a_tree_of_maildirs_and_mh_folders_is_read_in_order(tmp_path):

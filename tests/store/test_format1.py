@@ -17,6 +17,7 @@ from mailfilter.mail.message import Message
 from mailfilter.pipeline.parts import Parts
 from mailfilter.pipeline.stages import Pipeline
 from mailfilter.scoring.published import corrections_file, model_file
+from mailfilter.store.former_identity import former_identity
 from tests.support.mail import ham, spam
 from tests.support.site import Site, pitch
 
@@ -55,7 +56,7 @@ def check_examples(site):
         "learn:-": (0, 1),
         "user:ann@example.com": (0, 1),
     }
-    assert site.run("examples", "show", Message(spam(3)).identity).split() == spam(3).decode().split()
+    assert site.run("examples", "show", former_identity(spam(3))).split() == spam(3).decode().split()
     site.drop("ham", *map(ham, range(21)))
     assert site.rows("train")[0]["examples"] == {"ham": 20, "spam": 22}  # known, and one still forgotten
 

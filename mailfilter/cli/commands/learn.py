@@ -17,10 +17,11 @@ from mailfilter.cli.terminal import progress_bars, warn
 from mailfilter.config import Config, default_state
 from mailfilter.daemon import announcement
 from mailfilter.labels import label_queue
-from mailfilter.labels.folders import Folder, printable_path
+from mailfilter.labels.folders import printable_path
 from mailfilter.labels.lessons import teachable
+from mailfilter.labels.paths import LabelledPaths, SkippedFiles
 from mailfilter.mail.message import Message
-from mailfilter.mailboxes import Mail, Reason, Skipped, read_path
+from mailfilter.mailboxes import Skipped
 from mailfilter.store.errors import StoreError
 from mailfilter.store.lesson import USER, Label
 
@@ -42,18 +43,17 @@ def command(
 ) -> None:
     """Record labels. A running daemon then retrains; without one, run `train`.
 
-    A PATH is a message, an mbox, a Maildir, a folder of those, or - for standard input.
+    A PATH is a message, an mbox, a Maildir, a folder of those, a glob in quotes such as
+    'vmail/*/*/.Junk', or - for standard input.
     """
     labels: tuple[Label, ...] = ("ham", "spam", "forget")
     given = [(label, path) for label in labels for path in paths[label]]
     if not given:
         raise click.UsageError("Give at least one of --ham, --spam and --forget.")
-    for _, path in given:
-        if str(path) != "-" and not os.path.lexists(path):
-            raise MailfilterError(f"{path}: no such file or folder")
+    sources = LabelledPaths(given)
     counts = Counter(dict.fromkeys([*labels, "skipped"], 0))
     with progress_bars() as progress:
-        labelled = _read(given, user, counts, progress)
+        labelled = _read(sources, user, counts, progress)
         if socket := socket or _socket_for_stranger(config, user):
             how = _send(socket, labelled, user)
         elif [str(path) for _, path in given] == ["-"] and announcement.daemon_runs(config):
@@ -67,36 +67,22 @@ def command(
 
 
 def _read(
-    given: list[tuple[Label, Path]], user: str | None, counts: Counter[str], progress: Progress
+    paths: LabelledPaths, user: str | None, counts: Counter[str], progress: Progress
 ) -> Iterator[Given]:
-    paths = [os.path.abspath(path) for _, path in given]
-    firsts: dict[Reason, Skipped] = {}
-    reasons: Counter[Reason] = Counter()
-    for label, path in given:
-        name = "-" if str(path) == "-" else printable_path(os.path.abspath(path))
-        folder = Folder(str(path), label, USER + printable_path(user).lower() if user else f"learn:{name}")
+    skipped = SkippedFiles()
+    for label, path in paths.given:
         before = counts.total()
-        for item in teachable(_own_mail(folder, paths if path.is_dir() else [])):
-            progress("Learning", counts.total(), None)
-            counts["skipped" if isinstance(item, Skipped) else label] += 1
-            if isinstance(item, Message):
-                yield item, label, folder.source
-            else:
-                firsts.setdefault(item.reason, item)
-                reasons[item.reason] += 1
-        if counts.total() == before and len(given) > 1:
+        for folder, mail in paths.read(label, path):
+            for item in teachable(mail):
+                progress("Learning", counts.total(), None)
+                counts["skipped" if isinstance(item, Skipped) else label] += 1
+                if isinstance(item, Skipped):
+                    skipped.add(item)
+                else:
+                    yield item, label, USER + printable_path(user).lower() if user else folder.source
+        if counts.total() == before and len(paths.given) > 1:
             warn(f"{path} holds no mail")
-    for reason, number in reasons.items():
-        warn(f"skipped {firsts[reason]}" + (f", and {number - 1:,} more like it" if number > 1 else ""))
-
-
-def _own_mail(folder: Folder, paths: list[str]) -> Iterator[Mail | Skipped]:
-    """What lies in another of the PATHs, further in, takes only that one's label."""
-    outer = os.path.abspath(folder.path) + "/"
-    inner = tuple(path + end for path in paths if path.startswith(outer) for end in "/:")  # an mbox adds :N
-    for item in read_path(Path(folder.path)):
-        if not (inner and f"{os.path.abspath(item.path)}/".startswith(inner)):
-            yield Skipped(item.path, Reason.MISFILED) if folder.misfiles(item.path) else item
+    skipped.report(warn)
 
 
 def _socket_for_stranger(config: Config, user: str | None) -> Path | None:
