@@ -18,6 +18,7 @@ from mailfilter.evaluation.corpus import CorpusMail, read_examples
 from mailfilter.evaluation.parallel import available
 from mailfilter.evaluation.tables import Table
 from mailfilter.store.lesson import Label
+from mailfilter.training.giveaways import giveaways, spread
 
 FOLDS = 5
 
@@ -38,7 +39,11 @@ class Corpus:
     def read(self, progress: Progress) -> list[CorpusMail]:
         tests: list[tuple[Label, Path]] = [("ham", path) for path in self.test_ham]
         tests += [("spam", path) for path in self.test_spam]
-        return read_examples(self.ham, self.spam, warn, progress, tests)
+        examples = read_examples(self.ham, self.spam, warn, progress, tests)
+        ham, spam = (spread([each.raw for each in examples if each.spam is kind]) for kind in (False, True))
+        for warning in giveaways(ham, spam):
+            warn(warning)
+        return examples
 
     def divide(self, progress: Progress) -> tuple[str, list[splits.Split]]:
         """The protocol in words, and its splits."""
