@@ -95,12 +95,12 @@ class Registry:
         """Whether scoring with this ensemble runs any code but our own. A selector runs only in training."""
         return not all(role == "selector" or self.is_built_in(role, part) for _, role, part in _parts(config))
 
-    def build(self, role: Role, part: Part) -> Any:
-        """A fresh instance of a configured part."""
+    def build(self, role: Role, part: Part, **supplied: Any) -> Any:
+        """A fresh instance of a configured part. `supplied` are arguments that do not come from config."""
         name, options = split(part)
         factory = self.factory(role, name)
         try:
-            return factory(**_checked(factory, options))
+            return factory(**_checked(factory, options), **supplied)
         except Exception as error:
             raise ConfigError(f"{role} {name}: {cause(error)}") from error
 

@@ -6,6 +6,7 @@ from typing import TypeAlias
 from mailfilter.adjust.adjustment import Adjustment, Case, Effect
 from mailfilter.adjust.corrections import deciding
 from mailfilter.adjust.snapshots import Snapshots
+from mailfilter.adjust.threats import threats
 
 Adjuster: TypeAlias = Callable[[Case, str, Snapshots], Iterable[Adjustment]]
 """It is called once for each recipient, in lower case, or with an empty string if none is known."""
@@ -22,6 +23,7 @@ def corrected(case: Case, recipient: str, snapshots: Snapshots) -> Iterator[Adju
 
 
 ADJUSTERS: tuple[Adjuster, ...] = (
+    threats,
     corrected,
 )  # fmt: skip
 

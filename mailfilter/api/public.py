@@ -4,6 +4,7 @@ from mailfilter.api.envelope import Envelope
 from mailfilter.api.facts import Facts, is_authenticated
 from mailfilter.api.features import Features, Floats, Ids, Labels, Matrix, token_ids
 from mailfilter.api.hooks import hookimpl
+from mailfilter.api.resolver import DnsDownError, DnsError, RecordType, Resolver
 from mailfilter.api.roles import Check, Classifier, Combiner, Counts, Extractor, MessageClassifier, Selector
 from mailfilter.api.verdict import Verdict
 from mailfilter.mail.content import Attachment
@@ -17,6 +18,8 @@ __all__ = [
     "Classifier",
     "Combiner",
     "Counts",
+    "DnsDownError",
+    "DnsError",
     "Envelope",
     "Extractor",
     "Facts",
@@ -28,6 +31,8 @@ __all__ = [
     "Matrix",
     "Message",
     "MessageClassifier",
+    "RecordType",
+    "Resolver",
     "Selector",
     "Verdict",
     "hookimpl",

@@ -26,6 +26,19 @@ class Lazy(Mapping[str, Callable[..., Any]]):
 
 
 @hookimpl
+def mailfilter_checks() -> Lazy:
+    return Lazy(
+        "checks",
+        {
+            "authentication": "authentication:Authentication",
+            "clamav": "clamav:ClamAv",
+            "client_list": "lists:ClientList",
+            "link_list": "lists:LinkList",
+        },
+    )
+
+
+@hookimpl
 def mailfilter_extractors() -> Lazy:
     return Lazy(
         "extractors",

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import field
 
 from mailfilter.api.errors import ConfigError
-from mailfilter.config.checks import ChecksConfig
+from mailfilter.config.checks import ChecksConfig, DnsConfig
 from mailfilter.config.daemon import DaemonConfig, MetricsConfig
 from mailfilter.config.ensemble import EnsembleConfig, PluginsConfig
 from mailfilter.config.learning import LearningConfig, StoreConfig
@@ -38,12 +38,34 @@ class Config(Section, frozen=True):
     spamd: SpamdConfig = field(default_factory=SpamdConfig)
     limits: LimitsConfig = field(default_factory=LimitsConfig)
     policy: PolicyConfig = field(default_factory=PolicyConfig)
+    dns: DnsConfig = field(default_factory=DnsConfig)
     checks: ChecksConfig = field(default_factory=ChecksConfig)
     ensemble: EnsembleConfig = field(default_factory=EnsembleConfig)
     plugins: PluginsConfig = field(default_factory=PluginsConfig)
     learning: LearningConfig = field(default_factory=LearningConfig)
     store: StoreConfig = field(default_factory=StoreConfig)
     metrics: MetricsConfig = field(default_factory=MetricsConfig)
+
+    def __post_init__(self) -> None:
+        if (self.checks.client_lists or self.checks.link_lists) and not self.dns.resolvers:
+            raise ValueError("DNS lists need `dns.resolvers`")
+        senders = [party for level in self.policy.levels() for party in level.allow if not party.network]
+        if senders and not self.verifiers:
+            raise ValueError(
+                f"allowing {senders[0]} needs `dns.resolvers` or `policy.trusted_authserv_ids`, "
+                "since anyone can forge a sender"
+            )
+
+    @property
+    def own_verifier(self) -> str:
+        """The name in our own `Authentication-Results`, or an empty string if we verify nothing."""
+        return self.smtp.hostname.lower() if self.dns.resolvers else ""
+
+    @property
+    def verifiers(self) -> tuple[str, ...]:
+        """Whose `Authentication-Results` are believed in mail that our own checks do not see."""
+        trusted = self.policy.trusted_authserv_ids
+        return (*trusted, self.own_verifier) if self.dns.resolvers else trusted
 
 
 def load_config(path: Path | None, overrides: Mapping[str, Any] | None = None) -> Config:

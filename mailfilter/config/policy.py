@@ -65,11 +65,6 @@ class PolicyConfig(RecipientPolicy, frozen=True):
         for name in self.recipients:
             if Party(name).network:
                 raise ValueError(f"`recipients` takes addresses and domains, not {name!r}")
-        senders = [party for level in self.levels() for party in level.allow if not party.network]
-        if senders and not self.trusted_authserv_ids:
-            raise ValueError(
-                f"allowing {senders[0]} needs `trusted_authserv_ids`, since anyone can forge a sender"
-            )
 
     def levels(self) -> list[RecipientPolicy]:
         return [self, *self.recipients.values()]

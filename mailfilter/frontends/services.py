@@ -42,7 +42,7 @@ class Services:
     def stamp(self, raw: bytes | mmap, decision: Decision, trace: str = "") -> tuple[bytes, int]:
         passed_on = decision.action is Action.TAG
         tag = self.config.policy.subject_tag if passed_on else ""
-        return stamp(raw, decision, tag, self.config.limits.header_bytes, trace)
+        return stamp(raw, decision, tag, self.config.limits.header_bytes, trace, self.config.own_verifier)
 
     async def withhold(
         self, spool: Spool, decision: Decision, origin: Origin, trace: str

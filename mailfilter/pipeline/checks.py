@@ -16,10 +16,11 @@ from mailfilter.api.facts import Facts
 from mailfilter.api.roles import Check
 from mailfilter.config import Config
 from mailfilter.config.ensemble import Part
+from mailfilter.dns.resolver import resolver_for
 from mailfilter.mail.message import Message
 from mailfilter.metrics.scoring import PART_FAILURES, PART_SECONDS
 from mailfilter.pipeline.parts import Checked
-from mailfilter.registry import Registry
+from mailfilter.registry import Registry, split
 from mailfilter.scoring.calls import PART_ERRORS
 
 log = logging.getLogger(__name__)
@@ -40,18 +41,36 @@ Step: TypeAlias = Callable[..., Any]
 
 
 def configured(config: Config) -> list[Part]:
-    return list(config.checks.plugins)
+    checks = config.checks
+    parts: list[Part] = ["authentication"] if config.dns.resolvers else []
+    parts += [{"name": "client_list", "zone": zone.lower()} for zone in checks.client_lists]
+    parts += [{"name": "link_list", "zone": zone.lower()} for zone in checks.link_lists]
+    if clamd := checks.clamd:
+        parts.append({"name": "clamav", "host": clamd.host, "port": clamd.port, "path": clamd.path})
+    return [*parts, *[part for part in checks.plugins if part not in parts]]
+
+
+def name_of(part: Part) -> str:
+    """What the log and the metrics call a check. DNS lists are told apart by their zones."""
+    name, options = split(part)
+    return f"check:{name}:{options['zone']}" if "zone" in options else f"check:{name}"
 
 
 def build(config: Config, registry: Registry, part: Part) -> Check:
     """The supervisor also builds each check, to verify it. So building must start no thread."""
-    check: Check = registry.build("check", part)
+    name, supplied = split(part)[0], {}
+    if wanted := inspect.signature(registry.factory("check", name)).parameters.get("resolver"):
+        if resolver := resolver_for(config):
+            supplied["resolver"] = resolver
+        elif wanted.default is wanted.empty:
+            raise ConfigError(f"check {name} needs `dns.resolvers`")
+    check: Check = registry.build("check", part, **supplied)
     return check
 
 
 def verify(config: Config, registry: Registry) -> None:
     """Raises ConfigError if a configured check does not exist, or does not take its options."""
-    for part in config.checks.plugins:
+    for part in configured(config):
         try:
             build(config, registry, part)
         except ConfigError as error:

@@ -8,6 +8,7 @@ from mailfilter.api.envelope import Envelope
 from mailfilter.api.facts import Facts
 from mailfilter.api.verdict import VerdictReason
 from mailfilter.mail.message import Message
+from mailfilter.policy.authentication import reported_facts
 from mailfilter.scoring.calls import Call, Deadline
 from mailfilter.scoring.model import Model
 from mailfilter.scoring.result import Result
@@ -33,7 +34,8 @@ class Parts:
         return answer
 
     async def check(self, message: Message, envelope: Envelope) -> Checked:
-        return {}, {}
+        """What a trusted verifier has written into the header stands in for our own checks."""
+        return reported_facts(message, envelope, self.snapshots.config.verifiers), {}
 
     async def score(self, message: Message) -> Result:
         return vote(self.snapshots.model, message, self.bounded(message))

@@ -16,6 +16,7 @@ from mailfilter.pipeline import checks
 from mailfilter.pipeline.helpers import Helpers
 from mailfilter.pipeline.parts import Checked, Parts
 from mailfilter.pipeline.watch import Watch
+from mailfilter.policy.authentication import with_doubt
 from mailfilter.processes.blame import Blame
 from mailfilter.processes.nursery import Nursery
 from mailfilter.processes.vitals import BEAT, HEAD_BYTES, Vitals
@@ -48,11 +49,11 @@ class ServingParts(Parts):
         return self._watch
 
     async def check(self, message: Message, envelope: Envelope) -> Checked:
-        return (
-            await self.checks.run(message, envelope)
-            if self.checks
-            else await super().check(message, envelope)
-        )
+        found, failures = await self.checks.run(message, envelope) if self.checks else ({}, {})
+        if self.snapshots.config.dns.resolvers:
+            return with_doubt(message, found), failures
+        reported, _ = await super().check(message, envelope)
+        return {**reported, **found}, failures
 
     async def score(self, message: Message) -> Result:
         self.snapshots.refresh_if_stale()
@@ -68,7 +69,7 @@ class ServingParts(Parts):
     def _findings(self) -> Iterator[tuple[str, checks.Finding]]:
         config, registry = self.snapshots.config, self.snapshots.registry
         for number, part in enumerate(checks.configured(config)):
-            name = f"check:{split(part)[0]}"
+            name = checks.name_of(part)
             if self._nursery and not registry.is_built_in("check", part):
                 yield name, partial(Helpers(self._nursery, _ignore).find, number)
             else:

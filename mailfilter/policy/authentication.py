@@ -10,18 +10,16 @@ from collections.abc import Collection
 from itertools import islice
 
 from mailfilter.api.envelope import Envelope
-from mailfilter.api.facts import Facts, is_authenticated
-from mailfilter.mail.budget import Buffer
+from mailfilter.api.facts import Facts
 from mailfilter.mail.fields import BLANK_LINE, field_pattern, header_end
 from mailfilter.mail.message import Message
-from mailfilter.policy.reported import COMMENT, Report, reports_in, verifier_of
+from mailfilter.policy.reported import COMMENT, RESULTS, Report, reports_in, verifier_of
 
 HEADER_BUDGET = 65536
 """Verifiers write at the top, and OpenDKIM accepts no larger header."""
 MOST_RESULTS_BYTES = 8192
 MOST_SIGNATURES = 20
-RESULTS, RECEIVED = field_pattern("authentication-results"), field_pattern("received")
-FROM, SIGNATURE = field_pattern("from"), field_pattern("dkim-signature")
+RECEIVED, FROM, SIGNATURE = map(field_pattern, ("received", "from", "dkim-signature"))
 MAILBOX = re.compile(
     rb"""(?sx) (?: (?: [^<>()@"\\] | "(?: [^"\\] | \\. )*+" | %s )*+ (<) | \s*+ )
     (?P<address> [^\s<>()@"\\,;:]++ @ [\w.\x80-\xff-]++ ) (?(1) > ) (?: \s | %s )*+"""
@@ -51,7 +49,7 @@ def reported_facts(message: Message, envelope: Envelope, verifiers: Collection[s
 
     For stored mail, give an empty envelope.
     """
-    if not verifiers or envelope.unchecked_headers:
+    if not verifiers or envelope.unchecked_headers or envelope.outbound:
         return {}
     top = bytes(message.raw[: HEADER_BUDGET + 1])
     head = top[: header_end(top, HEADER_BUDGET)]
@@ -164,11 +162,3 @@ def _reported_on(signatures: list[dict[bytes, bytes] | None]) -> bool:
         and all(_NUMBER.fullmatch(tags.get(tag, b"0")) for tag in (b"t", b"x", b"l"))
         for tags in signatures
     )
-
-
-def proven_senders(raw: Buffer, envelope_sender: bytes, verifiers: frozenset[str]) -> list[str]:
-    """The author and the envelope sender, each if one of `verifiers` reports a pass for its domain."""
-    message, sender = Message(raw), envelope_sender.decode(errors="replace").lower()
-    facts = reported_facts(message, Envelope("smtp"), verifiers)
-    proven = [message.sender] if is_authenticated(message.sender, facts) else []
-    return [*proven, sender] if sender.rpartition("@")[2] == facts.get("spf:pass") else proven

@@ -6,10 +6,10 @@ from functools import cached_property
 from itertools import chain
 
 from mailfilter.api.envelope import Envelope
+from mailfilter.api.facts import Facts, is_authenticated
 from mailfilter.config.policy import Party
 from mailfilter.mail.message import Message
 from mailfilter.mail.recipients import names_of
-from mailfilter.policy.authentication import proven_senders
 
 IpAddress = ipaddress.IPv4Address | ipaddress.IPv6Address
 
@@ -41,8 +41,8 @@ class PartyList:
 class Senders:
     """Whom a message is from. Each answer is worked out only if a list asks for it."""
 
-    def __init__(self, message: Message, envelope: Envelope, verifiers: frozenset[str]) -> None:
-        self._message, self._envelope, self._verifiers = message, envelope, verifiers
+    def __init__(self, message: Message, envelope: Envelope, facts: Facts) -> None:
+        self._message, self._envelope, self._facts = message, envelope, facts
 
     @cached_property
     def client(self) -> IpAddress | None:
@@ -56,6 +56,9 @@ class Senders:
 
     @cached_property
     def proven(self) -> list[str]:
-        if not self._verifiers or self._envelope.unchecked_headers:
-            return []
-        return proven_senders(self._message.raw, self._envelope.sender.encode(), self._verifiers)
+        """Anyone can send a signed message again in another envelope, so only SPF speaks for that."""
+        author, sender = self._message.sender, self._envelope.sender.lower()
+        proven = [author] if is_authenticated(author, self._facts) else []
+        if sender.rpartition("@")[2] in self._facts.get("spf:pass", "").split():
+            proven.append(sender)
+        return proven

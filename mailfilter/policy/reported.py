@@ -1,4 +1,4 @@
-"""Reading one `Authentication-Results` header (RFC 8601).
+"""Reading and writing one `Authentication-Results` header (RFC 8601).
 
 It is read raw and strictly: what the verifier wrote one way must not be read another way here.
 """
@@ -7,6 +7,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from mailfilter.api.facts import Facts
+from mailfilter.mail.fields import field_pattern
+
+RESULTS = field_pattern("authentication-results")
+WORDS = ("pass", "fail", "softfail", "neutral", "none", "policy", "temperror", "permerror")
 COMMENT = rb"\( (?: [^()\\] | \\. )*+ \)"
 VERIFIER = re.compile(
     rb"""(?sx) (?: \s | %s )*+ (")? (?P<name> [^\s()";\\/]++ ) (?: / [^\s()";\\]*+ )? (?(1) " )
@@ -16,12 +21,11 @@ VERIFIER = re.compile(
 """OpenDKIM can put `/QUEUE-ID` after its name."""
 TOKEN = re.compile(r'(?s)\\.|[()";]|[^\\()";]+')
 BLANKS = re.compile(r"[ \t\r\n]+")
-METHOD = re.compile(
-    r" ?(spf|dkim|dmarc) ?(?:/ ?1 ?)?= ?(pass|fail|softfail|neutral|none|policy|temperror|permerror)(?![^ ])"
-)
+METHOD = re.compile(rf" ?(spf|dkim|dmarc) ?(?:/ ?1 ?)?= ?({'|'.join(WORDS)})(?![^ ])")
 PROPERTY = re.compile(r" ([a-z]+) ?\. ?([a-z-]+) ?= ?([^ ]*)")
 DOMAIN = re.compile(r"[\w.-]{1,253}")
 DOMAIN_PROPERTIES = {"spf": ("smtp.mailfrom",), "dkim": ("header.d", "header.i"), "dmarc": ("header.from",)}
+POLICIES = ("none", "quarantine", "reject")
 POLICY = re.compile(
     r"(?<![\w.-])(?:p|policy|policy\.dmarc|policy\.published-domain-policy) ?= ?(none|quarantine|reject)\b"
 )
@@ -34,6 +38,28 @@ class Report(NamedTuple):
     result: str
     domain: str
     policy: str
+
+
+def results_value(verifier: str, facts: Facts) -> str:
+    """The value of a header that reports our own facts, folded with LF."""
+    lines = [verifier]
+    for method, (domain_property, *_) in DOMAIN_PROPERTIES.items():
+        for word in WORDS:
+            if (domains := facts.get(f"{method}:{word}")) is None:
+                continue
+            policy = facts.get("dmarc:policy") if method == "dmarc" else None
+            result = f"{method}={word} (p={policy})" if policy in POLICIES else f"{method}={word}"
+            plain = [domain for domain in domains.split() if domain.isascii() and DOMAIN.fullmatch(domain)]
+            lines += [f"{result} {domain_property}={domain}" for domain in plain] or [result]
+    return ";\n\t".join(lines) if len(lines) > 1 else f"{verifier}; none"
+
+
+def bears_name(value: bytes, verifier: str) -> bool:
+    """Whether any reader, however lax, could take a header's value to come from `verifier`."""
+    text = value.lower().translate(None, b'"\\').lstrip()
+    if text.startswith(b"("):  # readers differ on where a comment ends
+        return verifier.encode() in text
+    return re.match(rb"%s\.?(?![\w.-])" % re.escape(verifier.encode()), text) is not None
 
 
 def verifier_of(value: bytes) -> str:

@@ -29,7 +29,6 @@ class Terms:
 
 class Policy:
     def __init__(self, config: PolicyConfig) -> None:
-        self._verifiers = frozenset(name.lower() for name in config.trusted_authserv_ids)
         self._unscanned = Action(config.unscanned)
         self._default = Terms([config])
         levels = {str(Party(name)): level for name, level in config.recipients.items()}
@@ -70,9 +69,11 @@ class Policy:
             return self._default
         return next((self._terms[name] for name in names_of(recipient) if name in self._terms), self._default)
 
-    def _listed(self, terms: Terms, case: Case) -> tuple[Verdict, VerdictReason, str] | None:
+    def _listed(self, terms: Terms, case: Case) -> tuple[Verdict, str, str] | None:
+        if "virus" in case.facts:  # an allowed sender's machine can be infected too
+            return Verdict.SPAM, "virus", ""
         if terms.allow or terms.block:
-            senders = case.once(Senders, case.message, case.envelope, self._verifiers)
+            senders = case.once(Senders, case.message, case.envelope, case.facts)
             if terms.allow and (entry := terms.allow.entry_for(senders.client, senders.proven)):
                 return Verdict.HAM, VerdictReason.ALLOW_LIST, entry
             if entry := terms.block.entry_for(senders.client, senders.claimed):

@@ -7,12 +7,13 @@ from mailfilter.api.verdict import Verdict, VerdictReason
 from mailfilter.mail.fields import field_pattern, header_end
 from mailfilter.mail.message import Message
 from mailfilter.policy.decision import Decision
+from mailfilter.policy.reported import RESULTS, bears_name, results_value
 
 REQUIRED_POINTS = 5.0
 OUR_HEADER: tuple[str, ...] = ("X-Mailfilter",)
 VERDICT_HEADERS = (*OUR_HEADER, "X-Spam-Flag", "X-Spam-Status")
 FIELDS = {names: field_pattern(*names) for names in (OUR_HEADER, VERDICT_HEADERS)}
-VERDICT_LINE = re.compile(rb"\n(?i:%s)" % "|".join(VERDICT_HEADERS).encode())
+VERDICT_LINE = re.compile(rb"\n(?i:%s|Authentication-Results)" % "|".join(VERDICT_HEADERS).encode())
 SUBJECT = field_pattern("subject")
 MBOX_LINE = re.compile(rb"From (?![ \t]*:).*\n")
 VOTES_PER_LINE = 16
@@ -57,6 +58,18 @@ def new_fields(decision: Decision) -> list[tuple[str, str]]:
     return [("X-Spam-Status", f"No, {status}"), *fields]
 
 
+def results_fields(decision: Decision, verifier: str) -> list[tuple[str, str]]:
+    """Our `Authentication-Results`, if we have a name as a verifier."""
+    if not verifier or decision.shadow or decision.envelope.outbound:
+        return []
+    return [("Authentication-Results", results_value(verifier, decision.facts))]
+
+
+def is_forged(results: re.Match[bytes], decision: Decision, verifier: str) -> bool:
+    """Whether a match of RESULTS bears our name, and so must go (RFC 8601, 5)."""
+    return not decision.shadow and bears_name(results["value"], verifier)
+
+
 def stale_names(decision: Decision) -> tuple[str, ...]:
     """Where we give no verdict, another filter's stands."""
     return OUR_HEADER if decision.shadow or decision.verdict is Verdict.UNSCANNED else VERDICT_HEADERS
@@ -89,10 +102,12 @@ def tagged_subject(head: bytes, decision: Decision, tag: str) -> bytes | None:
     return b" %s %s" % (tag.encode(), field["value"].strip()) if field else b" " + tag.encode()
 
 
-def stamp(raw: bytes | mmap, decision: Decision, tag: str, limit: int, trace: str = "") -> tuple[bytes, int]:
+def stamp(
+    raw: bytes | mmap, decision: Decision, tag: str, limit: int, trace: str = "", verifier: str = ""
+) -> tuple[bytes, int]:
     """The message's new beginning, and the offset in `raw` from which the rest follows unchanged.
 
-    `trace` is the value of a `Received` header to go on top.
+    `trace` is the value of a `Received` header to go on top. `verifier` is `Config.own_verifier`.
     """
     end = edited_end(raw, limit)
     head = raw[:end]
@@ -101,6 +116,9 @@ def stamp(raw: bytes | mmap, decision: Decision, tag: str, limit: int, trace: st
         head, found = SUBJECT.subn(lambda _: line, head, count=1)
         head = head if found else _prepend(line, head, raw)
     fields = [("Received", trace), *new_fields(decision)] if trace else new_fields(decision)
+    if verifier:
+        head = RESULTS.sub(lambda field: b"" if is_forged(field, decision, verifier) else field[0], head)
+        fields = [*results_fields(decision, verifier), *fields]
     return _rewrite(head, raw, stale_names(decision), fields), end
 
 

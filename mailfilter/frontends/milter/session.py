@@ -158,7 +158,8 @@ class MilterSession(Conversation):
         if decision.action is Action.DELIVER or decision.action is Action.TAG:
             raw, spaced = spool.view(), bool(self._options & wire.LEADING_SPACE)
             head = raw[: edited_end(raw, config.limits.header_bytes)]
-            return Fate.PASSED, "", header_edits(head, decision, config.policy.subject_tag, spaced) + CONTINUE
+            edits = header_edits(head, decision, config.policy.subject_tag, spaced, config.own_verifier)
+            return Fate.PASSED, "", edits + CONTINUE
         # The mail server hides its own Received header from a milter, so a held copy needs one from us.
         trace = received(envelope, "ESMTP", config.smtp.hostname, decision.id) if envelope.client else ""
         origin = origin._replace(client=attributes_of(envelope))

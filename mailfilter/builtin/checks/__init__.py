@@ -1,0 +1,1 @@
+"""Checks: SPF, DKIM and DMARC, DNS lists and ClamAV."""

@@ -1,0 +1,123 @@
+"""SPF, DKIM and DMARC. They are one check, because DMARC judges by what the other two found."""
+
+import asyncio
+import re
+import time
+from contextlib import suppress
+from typing import NamedTuple
+
+from mailfilter import DnsDownError, DnsError, Envelope, Facts, Message, Resolver
+from mailfilter.builtin.checks import dkim, dmarc
+from mailfilter.builtin.checks.canonical import Canonical
+from mailfilter.builtin.checks.spf import Spf
+
+DOMAIN = re.compile(r"[\w.-]{1,253}")
+
+
+class Finding(NamedTuple):
+    method: str
+    domain: str
+    result: str
+    """RFC 8601's word, or an empty string if it could not be found out."""
+
+
+class Authentication:
+    """SPF, DKIM and DMARC: which domains vouch for the message."""
+
+    def __init__(self, resolver: Resolver) -> None:
+        self._resolver = resolver
+        self._spf = Spf(resolver)
+
+    async def __call__(self, message: Message, envelope: Envelope) -> Facts:
+        if envelope.outbound:
+            return {}
+        author, sender = _domain(message.sender), _domain(envelope.sender or envelope.helo)
+        spelled, canonical = _in_ascii(author), Canonical(message)
+        signatures = dkim.signatures(canonical, spelled)
+        work = [
+            ("dkim", each.domain, each.result(canonical, self._resolver, time.time())) for each in signatures
+        ]
+        if envelope.client:
+            work.append(("spf", sender, self._spf.result(envelope.client, envelope.sender, envelope.helo)))
+        # Each runs by itself, or a forger could stall one look-up to be rid of all the results.
+        tasks = [asyncio.create_task(coroutine) for _, _, coroutine in work]
+        policy = asyncio.create_task(self._policy(spelled))
+        try:
+            await asyncio.wait([policy, *tasks], timeout=self._resolver.timeout)
+            findings = [
+                Finding(each[0], each[1], _result(task)) for each, task in zip(work, tasks, strict=True)
+            ]
+        finally:
+            for task in (policy, *tasks):
+                task.cancel()
+        found = policy.result() if policy.done() else "temperror"
+        dns_is_up = found != "" and all(each.result for each in findings)
+        if not signatures and dns_is_up:
+            findings.append(Finding("dkim", "", "permerror" if canonical.header_too_large else "none"))
+        if not envelope.client:
+            findings.append(Finding("spf", sender or author, ""))
+        if isinstance(found, str):
+            return _as_facts([*findings, Finding("dmarc", author, found)])
+        result = await self._dmarc_result(spelled, found, findings)
+        facts = _as_facts([*findings, Finding("dmarc", author, result)])
+        return facts | {"dmarc:policy": found.action} if result in ("pass", "fail") else facts
+
+    async def _policy(self, author: str) -> dmarc.Policy | str:
+        """The author's policy, or else what DMARC's result is for want of one."""
+        if not author:
+            return "permerror"
+        try:
+            return await dmarc.policy_for(author, self._resolver) or "none"
+        except DnsError as error:
+            return _after(error)
+
+    async def _dmarc_result(self, author: str, policy: dmarc.Policy, findings: list[Finding]) -> str:
+        """It is `fail` only if nothing that could have made it `pass` is unknown."""
+        findings = [each._replace(domain=_in_ascii(each.domain)) for each in findings]
+        if any(each.result == "pass" and each.domain == author for each in findings):
+            return "pass"
+        verdict = "fail"
+        for method, domain, result in findings:
+            if domain != author and (method in policy.strict or not dmarc.could_align(domain, author)):
+                continue
+            if result in ("temperror", ""):
+                verdict = result
+            elif result == "pass":
+                try:
+                    if await dmarc.same_organisation(domain, author, self._resolver):
+                        return "pass"
+                except DnsError as error:
+                    verdict = _after(error)
+        return verdict
+
+
+def _result(task: asyncio.Task[str]) -> str:
+    try:
+        return task.result() if task.done() else "temperror"
+    except DnsError as error:
+        return _after(error)
+
+
+def _after(error: DnsError) -> str:
+    return "" if isinstance(error, DnsDownError) else "temperror"
+
+
+def _as_facts(findings: list[Finding]) -> dict[str, str]:
+    """If our resolvers are down, there are only the facts that the cache could give."""
+    domains: dict[str, dict[str, None]] = {}
+    for method, domain, result in findings:
+        if result:
+            domains.setdefault(f"{method}:{result}", {})[domain] = None
+    return {name: " ".join(filter(None, found)) for name, found in domains.items()}
+
+
+def _domain(address: str) -> str:
+    domain = address.rpartition("@")[2].lower().removesuffix(".")
+    return domain if DOMAIN.fullmatch(domain) else ""
+
+
+def _in_ascii(domain: str) -> str:
+    if not domain.isascii():
+        with suppress(UnicodeError):
+            return domain.encode("idna").decode()
+    return domain
