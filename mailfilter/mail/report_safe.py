@@ -6,6 +6,7 @@ from mailfilter.mail.message import Message
 
 _MARK = b"x-spam-type=original"
 _BOUNDARY = re.compile(rb"""boundary=(?:"([^"]+)"|([^\s;"]+))""", re.I)
+_BLANK_LINE = re.compile(rb"\n[ \t]*\n")
 _MAX_WRAPPERS = 4
 """Each server on the way may have added one."""
 
@@ -26,12 +27,12 @@ def _original(scanned: bytes) -> bytes | None:
     """The second part of a report. It is `message/rfc822`, or `text/plain` with `report_safe 2`."""
     if _MARK not in scanned:
         return None
-    header, _, body = scanned.partition(b"\n\n")
+    header, *_ = _BLANK_LINE.split(scanned, 1)
     if not (boundary := _BOUNDARY.search(header)):
         return None
-    delimiter = b"\n--" + (boundary[1] or boundary[2])
-    parts = (b"\n" + body).split(delimiter + b"\n", 2)
+    delimiter = rb"\n--%b(?:--)?[ \t]*(?=\n|\Z)" % re.escape(boundary[1] or boundary[2])
+    parts = re.split(delimiter, scanned, maxsplit=3)
     if len(parts) < 3:
         return None
-    fields, _, content = parts[2].partition(b"\n\n")
-    return content.partition(delimiter + b"--")[0] if _MARK in fields else None
+    fields, *content = _BLANK_LINE.split(parts[2], 1)
+    return content[0] if content and _MARK in fields else None

@@ -74,6 +74,10 @@ def test_the_original_comes_out_of_any_number_of_reports(kind, body):
     assert (original.identity, original.text) == (identity(raw), Message(raw).text)
 
 
+def test_a_report_may_have_spaces_at_the_ends_of_its_lines():
+    assert unwrapped(Message(reported(spam(1)).replace(b"\n", b"  \n"))).identity == identity(spam(1))
+
+
 def test_a_forwarded_or_quoted_report_is_a_message_of_its_own():
     forward = reported(reported(spam(1)), boundary=b"outer").replace(b"; x-spam-type=original", b"", 1)
     quote = compose("ann@example.org", "help", reported(spam(1)).decode())
