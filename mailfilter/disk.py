@@ -51,6 +51,14 @@ def sync_folder(path: Path) -> None:
         os.close(folder)
 
 
+def queued_files(folder: Path) -> list[Path]:
+    """A queue's finished files, whose names sort oldest first. Any other file has a dot in its name."""
+    try:
+        return [folder / name for name in sorted(os.listdir(folder)) if "." not in name]
+    except FileNotFoundError:
+        return []
+
+
 def remove_drafts(folder: Path) -> None:
     """Delete what `replacing` left when its process was killed."""
     for draft in folder.glob(".*.part"):

@@ -13,6 +13,7 @@ from mailfilter.api.errors import ConfigError
 from mailfilter.config.checks import ChecksConfig, DnsConfig
 from mailfilter.config.daemon import DaemonConfig, MetricsConfig
 from mailfilter.config.ensemble import EnsembleConfig, PluginsConfig
+from mailfilter.config.history import HistoryConfig
 from mailfilter.config.learning import LearningConfig, StoreConfig
 from mailfilter.config.policy import PolicyConfig
 from mailfilter.config.section import Section
@@ -44,6 +45,7 @@ class Config(Section, frozen=True):
     plugins: PluginsConfig = field(default_factory=PluginsConfig)
     learning: LearningConfig = field(default_factory=LearningConfig)
     store: StoreConfig = field(default_factory=StoreConfig)
+    history: HistoryConfig = field(default_factory=HistoryConfig)
     metrics: MetricsConfig = field(default_factory=MetricsConfig)
 
     def __post_init__(self) -> None:

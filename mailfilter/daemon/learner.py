@@ -18,7 +18,7 @@ from mailfilter.processes import troubles
 from mailfilter.processes.errand import Request
 from mailfilter.registry import Registry
 from mailfilter.scoring.published import model_file
-from mailfilter.store import bounds
+from mailfilter.store import bounds, history
 from mailfilter.store.errors import StoreError
 from mailfilter.store.models import Site
 from mailfilter.store.node import Node
@@ -29,6 +29,7 @@ from mailfilter.training.trainer import Trainings
 _TICK = 0.05
 _POLL_SECONDS = 0.5
 _RETRY_SECONDS = 1.0
+_HISTORY_SECONDS = 1.0
 _TIDY_SECONDS = 60.0
 
 log = logging.getLogger(__name__)
@@ -74,12 +75,13 @@ class Learner:
         self._reader = FolderReader(node, self._while_reading) if enabled else None
         self._trainer = Trainings(node, training) if enabled else None
         self._shown: Site | None = None
-        self._next_poll = self._next_tidy = 0.0
+        self._next_poll = self._next_tidy = self._next_history = 0.0
 
     def step(self) -> None:
         if self._trainer:
             self._trainer.mind()
         self._drain_queue()
+        self._take_history()
         read = self._reader is not None and self._reader.step()
         if read or time.monotonic() >= self._next_poll:
             site = self._follow_store(changed=read)
@@ -98,6 +100,7 @@ class Learner:
         self._heartbeat()
         if time.monotonic() >= self._next_poll + _POLL_SECONDS:
             self._drain_queue()
+            self._take_history()
             self._follow_store(changed=False)
 
     def _drain_queue(self) -> None:
@@ -106,6 +109,12 @@ class Learner:
         if spooled:
             for _ in Intake(self._node).drain_queue():
                 self._heartbeat()
+
+    def _take_history(self) -> None:
+        if time.monotonic() >= self._next_history:
+            for _ in history.take_queue(self._node.config, self._node.database):
+                self._heartbeat()
+            self._next_history = time.monotonic() + _HISTORY_SECONDS
 
     def _follow_store(self, *, changed: bool) -> Site:
         site = self._node.installer.update()
@@ -120,6 +129,8 @@ class Learner:
         config = self._node.config
         disk.remove_drafts(model_file(config.state).parent)
         disk.remove_drafts(label_queue.queue_folder(config))
+        for _ in history.expire(config, self._node.database):
+            self._heartbeat()
         if self._trainer:
             bounds.enforce(self._node.database, config)
         self._next_tidy = time.monotonic() + _TIDY_SECONDS

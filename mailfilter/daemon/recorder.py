@@ -1,4 +1,4 @@
-"""The log line and the counts for each message, once its outcome is final."""
+"""The counts, the log line and the history record for each message, once its outcome is final."""
 
 from mailfilter.api.verdict import Verdict
 from mailfilter.config import Config
@@ -12,11 +12,12 @@ from mailfilter.metrics.scoring import (
     STAGE_SECONDS,
     VOTES,
 )
+from mailfilter.pipeline.recording import HistoryWriter, queue_id_in, record_of
 from mailfilter.policy.decision import FRONTENDS, Action, Fate, Outcome
 from mailfilter.scoring.result import NEUTRAL, Result
+from mailfilter.store.record import Record
 
 LOGGED_RECIPIENTS = 5
-LOGGED_CHARACTERS = 254  # the longest valid address
 
 MESSAGES = Counter(
     "messages", "Messages judged. A retry counts again.", frontend=FRONTENDS, verdict=Verdict, action=Action
@@ -35,6 +36,8 @@ class Tally:
 
 class Recorder:
     def __init__(self, config: Config) -> None:
+        self.history = HistoryWriter(config)
+        self._keeps_history = config.history.days > 0
         self._log_all = config.daemon.log_level in ("debug", "info")
         self._tallies = {member: Tally(member) for member in config.ensemble.all_members()}
 
@@ -45,10 +48,14 @@ class Recorder:
         SCAN_SECONDS.observe(decision.scan_seconds)
         ACT_SECONDS.observe(outcome.seconds - decision.scan_seconds)
         self._count_votes(decision.result)
-        if decision.result.failures or outcome.fate is Fate.DEFERRED:
-            _log("warning", outcome)
+        next_queue_id = queue_id_in(outcome.detail) if outcome.fate is Fate.PASSED else ""
+        record = record_of(decision, outcome.fate, outcome.detail, next_queue_id)
+        if record.failures or outcome.fate is Fate.DEFERRED:
+            _log("warning", record, outcome)
         elif self._log_all:
-            _log("info", outcome)
+            _log("info", record, outcome)
+        if self._keeps_history:
+            self.history.add(record)
 
     def _count_votes(self, result: Result) -> None:
         score = result.score
@@ -67,36 +74,34 @@ class Recorder:
                 tally.dissent.inc()
 
 
-def _log(level: str, outcome: Outcome) -> None:
-    decision = outcome.decision
-    envelope, result = decision.envelope, decision.result
+def _log(level: str, record: Record, outcome: Outcome) -> None:
     fields: dict[str, object] = {
-        "id": decision.id,
-        "frontend": envelope.frontend,
-        "peer": envelope.peer,
-        "client": envelope.client,
-        "sender": envelope.sender[:LOGGED_CHARACTERS],
-        "recipients": [to[:LOGGED_CHARACTERS] for to in envelope.recipients[:LOGGED_RECIPIENTS]],
-        "message_id": decision.heading.message_id,
-        "queue_id": envelope.queue_id,
-        "from": decision.heading.author,
-        "user": envelope.user,
-        "facts": list(decision.facts),
-        "bytes": decision.size,
-        "verdict": decision.verdict,
-        "reason": decision.reason,
-        "score": decision.score,
-        "votes": result.votes,
-        "model": result.model,
-        "action": decision.action,
-        "outcome": outcome.fate,
-        "detail": outcome.detail[:LOGGED_CHARACTERS],
+        "id": record.id,
+        "queue_id": record.queue_id or record.next_queue_id,
+        "frontend": record.frontend,
+        "peer": outcome.decision.envelope.peer,
+        "client": record.client,
+        "user": record.user,
+        "sender": record.sender,
+        "recipients": record.recipients[:LOGGED_RECIPIENTS],
+        "from": record.author,
+        "message_id": record.message_id,
+        "bytes": record.size,
+        "facts": list(record.facts),
+        "verdict": record.verdict,
+        "reason": record.reason,
+        "score": record.score,
+        "votes": record.votes,
+        "model": record.model,
+        "action": record.action,
+        "outcome": record.outcome,
+        "detail": record.detail,
         "ms": int(outcome.seconds * 1e6) / 1e3,
     }
-    if len(envelope.recipients) > LOGGED_RECIPIENTS:
-        fields["more_recipients"] = len(envelope.recipients) - LOGGED_RECIPIENTS
-    if decision.shadow:
-        fields["intended"] = decision.ruling.action
-    if result.failures:
-        fields["failures"] = {part: why[:LOGGED_CHARACTERS] for part, why in result.failures.items()}
+    if len(record.recipients) > LOGGED_RECIPIENTS:
+        fields["more_recipients"] = len(record.recipients) - LOGGED_RECIPIENTS
+    if record.intended:
+        fields["intended"] = record.intended
+    if record.failures:
+        fields["failures"] = record.failures
     log.write(level, "message", fields)

@@ -41,11 +41,13 @@ def run(
 
     async def serve() -> None:
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stop.set)
-        pipeline = Pipeline(ServingParts(snapshots, vitals, blame, nursery), Recorder(config).record)
+        recorder = Recorder(config)
+        pipeline = Pipeline(ServingParts(snapshots, vitals, blame, nursery), recorder.record)
         teach = functools.partial(submit, config)
         running = await frontends.start(config, sockets, pipeline, teach, workers=config.daemon.workers)
         tick()
         await stop.wait()
         await running.drain()
+        await recorder.history.flush()
 
     uvloop.run(serve())

@@ -31,3 +31,6 @@ NEXT_HOP_RESULTS = Counter(
 NEXT_HOP_SECONDS = Histogram(
     "next_hop_seconds", "Time that the next hop took to take a message's content.", SECONDS
 ).labels()
+HISTORY_DROPPED = Counter(
+    "history_dropped", "Messages that got no history record, since the disk or the store was in trouble."
+).labels()

@@ -20,6 +20,7 @@ from mailfilter.dns.resolver import resolver_for
 from mailfilter.mail.message import Message
 from mailfilter.metrics.scoring import PART_FAILURES, PART_SECONDS
 from mailfilter.pipeline.parts import Checked
+from mailfilter.processes import troubles
 from mailfilter.registry import Registry, split
 from mailfilter.scoring.calls import PART_ERRORS
 
@@ -30,6 +31,7 @@ LATE_IN_A_ROW = 3
 TRIALS = 4
 TRIAL_SECONDS = 0.05
 """While a check is down, it runs on no more than TRIALS messages at once, and they wait only this long."""
+TROUBLE_SECONDS = 300.0
 MOST_FACTS = 50
 VALUE_CHARACTERS = 1000
 FACT_NAME = re.compile(r"[!-~]{1,100}")
@@ -141,10 +143,6 @@ class Checks:
     def __bool__(self) -> bool:
         return bool(self._running)
 
-    @property
-    def down(self) -> list[str]:
-        return [each.part for each in self._running if each.down]
-
     async def run(self, message: Message, envelope: Envelope) -> Checked:
         tasks = {
             each: self._start(each, message, envelope)
@@ -190,4 +188,9 @@ class Checks:
             log.error("%s keeps missing `checks.timeout`, so mail no longer waits for it", check.part)
         elif was_down and not check.down:
             log.info("%s answers again", check.part)
+            troubles.clear(check.part)
+        if check.down:
+            troubles.report(
+                check.part, f"{check.part} keeps missing `checks.timeout`", seconds=TROUBLE_SECONDS
+            )
         return found

@@ -45,6 +45,11 @@ def summary(decision: Decision) -> str:
     return text if decision.reason == VerdictReason.VOTE else f"{text}; reason={decision.reason}"
 
 
+def reason_in(header: str) -> str:
+    """The reason in a value that `summary` wrote."""
+    return header.partition("; reason=")[2].strip() or VerdictReason.VOTE
+
+
 def new_fields(decision: Decision) -> list[tuple[str, str]]:
     """Names and values. A value may be folded with LF."""
     if decision.shadow:

@@ -1,8 +1,20 @@
 """The tables as they are now. A change needs a revision in migrations/versions, named in REVISION."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    text,
+)
 
-REVISION = "0002"
+REVISION = "0003"
 metadata = MetaData()
 
 # One row. Every writer updates it first, so writers take turns in either database.
@@ -112,4 +124,38 @@ files = Table(
     Column("path", Text),  # only if skipped
     Index("files_by_reason", "skipped"),
     sqlite_with_rowid=False,
+)
+
+# What history is searched by. It is narrow and kept in order of time, so reading all of it is quicker than
+# keeping an index for each column up to date.
+history = Table(
+    "history",
+    metadata,
+    Column("time", Double, primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("verdict", Text, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("queue_ids", Text, nullable=False),
+    Column("senders", Text, nullable=False),
+    Column("recipients", Text, nullable=False),
+    Column("subject", Text, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+history_records = Table(
+    "history_records",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("identity", Text),
+    Column("data", LargeBinary, nullable=False),  # a Record in MessagePack
+    Index("history_by_identity", "identity", sqlite_where=text("identity IS NOT NULL")),
+)
+
+history_hours = Table(
+    "history_hours",
+    metadata,
+    Column("hour", Integer, primary_key=True, autoincrement=False),  # since the epoch
+    Column("verdict", Text, primary_key=True),
+    Column("action", Text, primary_key=True),
+    Column("messages", BigInteger, nullable=False),
 )

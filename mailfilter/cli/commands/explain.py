@@ -1,63 +1,82 @@
 """`mailfilter explain`."""
 
 import json
+import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import click
+import msgspec
 
-from mailfilter.cli.options import Settings, json_option, with_settings
+from mailfilter.admin.explaining import sentences
+from mailfilter.cli.options import json_option
 from mailfilter.cli.scanning import figure, judge_files, open_pipeline, recipient_option, summary
+from mailfilter.cli.storing import with_store
 from mailfilter.cli.terminal import printable
+from mailfilter.config import Config
 from mailfilter.mail.message import Message
+from mailfilter.pipeline.recording import record_of
 from mailfilter.scoring.calls import Deadline
 from mailfilter.scoring.explaining import explain
 
+Report = tuple[dict[str, Any], list[str]]
+"""For a program, and in lines for a person."""
+
 
 @click.command("explain")
-@click.argument("path", type=Path)
+@click.argument("what", metavar="PATH|ID")
 @click.option("--top", type=click.IntRange(1), default=10, show_default=True, help="Features per member.")
 @recipient_option
 @json_option
-@with_settings
-def command(settings: Settings, path: Path, top: int, recipients: tuple[str, ...], as_json: bool) -> None:
-    """Show each member's vote on a message, and the features behind it."""
-    config = settings.load()
-    pipeline = open_pipeline(config)
+@with_store
+def command(config: Config, what: str, top: int, recipients: tuple[str, ...], as_json: bool) -> None:
+    """Say why a message gets its verdict.
+
+    A PATH is judged now, and the features behind each vote are shown. An ID or a queue id is looked up in
+    the history, which tells what was decided at the time.
+    """
+    is_path = what == "-" or "/" in what or os.path.lexists(what)
+    for report, lines in (
+        _of_files(config, Path(what), recipients, top) if is_path else _of_history(config, what)
+    ):
+        click.echo(json.dumps(report) if as_json else "\n".join(map(printable, [*lines, ""])))
+
+
+def _of_history(config: Config, any_id: str) -> Iterator[Report]:
+    from mailfilter.admin import history
+    from mailfilter.store.database import Database
+
+    history.catch_up(config, database := Database(config))
+    for record in history.find(config, database, any_id):
+        yield history.as_json(record) | {"sentences": (lines := sentences(record))}, lines
+
+
+def _of_files(config: Config, path: Path, recipients: tuple[str, ...], top: int) -> Iterator[Report]:
+    pipeline, call = open_pipeline(config), Deadline(config.plugins.timeout)
     model = pipeline.snapshots.model
     for mail, decision in judge_files(pipeline, [path], recipients):
-        result = decision.result
-        explanations = (
-            explain(model, Message(mail.raw), Deadline(config.plugins.timeout))
-            if model and result.votes
-            else {}
-        )
+        result, ruling, said = decision.result, decision.ruling, sentences(record_of(decision))
+        members = explain(model, Message(mail.raw), call) if model and result.votes else {}
+        lines = [f"{mail.path}: {decision.heading.subject}", *said]
+        for name, member in members.items():
+            vote = result.votes[name]
+            lines += ["", f"{name} abstains" if vote is None else f"{name} votes {figure(vote)}"]
+            lines += [f"  {reason}" for reason in member.reasons]
+            for feature, effect in member.features[:top]:
+                lines.append(f"  {effect:+7.3f} {'spam' if effect > 0 else 'ham ':4}  {feature}")
         report = summary(mail.path, decision) | {
             "subject": decision.heading.subject,
             "model": result.model,
-            "threshold": decision.ruling.threshold if model else config.policy.spam,
-            "correction": decision.verdict if decision.reason == "correction" else None,
+            "threshold": ruling.threshold if model else config.policy.spam,
+            "correction": ruling.verdict if ruling.reason == "correction" else None,
+            "facts": list(decision.facts),
+            "adjustments": [msgspec.structs.asdict(each) for each in ruling.adjustments],
+            "sentences": said,
             "failures": result.failures,
             "members": {
-                member: {"features": dict(each.features[:top]), "reasons": each.reasons}
-                for member, each in explanations.items()
+                name: {"features": dict(member.features[:top]), "reasons": member.reasons}
+                for name, member in members.items()
             },
         }
-        click.echo(json.dumps(report) if as_json else "\n".join(map(printable, _lines(report))))
-
-
-def _lines(report: dict[str, Any]) -> list[str]:
-    lines = [
-        f"{report['path']}: {report['subject']}",
-        f"{report['verdict']}, score {figure(report['score'])} (spam from {figure(report['threshold'])})",
-    ]
-    if report["correction"]:
-        lines.append(f"A near-copy was labelled {report['correction']}, which overrules the vote.")
-    lines += [f"{part} failed: {cause}" for part, cause in report["failures"].items()]
-    for name, member in report["members"].items():
-        vote = report["votes"][name]
-        lines += ["", f"{name} abstains" if vote is None else f"{name} votes {figure(vote)}"]
-        lines += [f"  {reason}" for reason in member["reasons"]]
-        for feature, effect in member["features"].items():
-            lines.append(f"  {effect:+7.3f} {'spam' if effect > 0 else 'ham ':4}  {feature}")
-    return [*lines, ""]
+        yield report, lines

@@ -1,0 +1,146 @@
+"""One record for each message judged: taking them in, searching them, and letting them expire."""
+
+import time
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+
+import msgspec
+from msgspec.structs import replace
+from sqlalchemy import Connection, or_, select, tuple_
+
+from mailfilter import disk
+from mailfilter.config import Config
+from mailfilter.store import history_queue
+from mailfilter.store.database import Database, batches
+from mailfilter.store.record import Query, Record, Release, storable
+from mailfilter.store.schema import history, history_hours, history_records
+
+HOUR, DAY = 3600, 86400
+AT_ONCE = 5000
+"""Records in one transaction, so that no other writer waits long."""
+
+Place = tuple[float, str]
+"""A record's time and id, by which records are ordered."""
+
+_encode = msgspec.msgpack.Encoder().encode
+_decode = msgspec.msgpack.Decoder(Record).decode
+
+
+def take_queue(config: Config, database: Database) -> Iterator[None]:
+    """Move the waiting records into the store, yielding after each transaction."""
+    paths = history_queue.waiting(config)
+    records: list[Record] = []
+    taken = 0
+    for number, path in enumerate(paths, 1):
+        records += history_queue.read(path)
+        if len(records) >= AT_ONCE or number == len(paths):
+            with database.write() as db:
+                add(db, records)
+            for each in paths[taken:number]:
+                each.unlink(missing_ok=True)
+            records, taken = [], number
+            yield
+
+
+def add(db: Connection, records: Sequence[Record]) -> list[Record]:
+    """Returns those that were new. After a crash, or beside a command, a batch can come twice."""
+    new = {record.id: record for record in records}
+    for ids in batches(list(new)):
+        for known in db.scalars(select(history_records.c.id).where(history_records.c.id.in_(ids))):
+            del new[known]
+    if not new:
+        return []
+    db.execute(history.insert(), [_searched_row(record) for record in new.values()])
+    db.execute(
+        history_records.insert(),
+        [{"id": each.id, "identity": each.identity or None, "data": _encode(each)} for each in new.values()],
+    )
+    counts = Counter((int(each.time // HOUR), each.verdict, each.action) for each in new.values())
+    for (hour, verdict, action), number in counts.items():
+        key = {"hour": hour, "verdict": verdict, "action": action}
+        more = history_hours.update().filter_by(**key).values(messages=history_hours.c.messages + number)
+        if not db.execute(more).rowcount:
+            db.execute(history_hours.insert().values(messages=number, **key))
+    return list(new.values())
+
+
+def search(
+    db: Connection, query: Query, limit: int, *, newest_first: bool = True, beyond: Place | None = None
+) -> list[Record]:
+    """Up to `limit` matches. For the next page, give the place of the last one as `beyond`."""
+    columns, place = history.c, tuple_(history.c.time, history.c.id)
+    found = select(columns.id).limit(limit)
+    found = found.order_by(*([columns.time.desc(), columns.id.desc()] if newest_first else place.clauses))
+    for name, texts in query.needles().items():
+        found = found.where(or_(*[columns[name].contains(text, autoescape=True) for text in texts]))
+    for name, value in (("verdict", query.verdict), ("action", query.action)):
+        if value:
+            found = found.where(columns[name] == value)
+    if query.since is not None:
+        found = found.where(columns.time >= query.since)
+    if query.until is not None:
+        found = found.where(columns.time < query.until)
+    if beyond:
+        found = found.where(place < beyond if newest_first else place > beyond)
+    ids = db.scalars(found).all()
+    records = {record.id: record for some in batches(ids) for record in _load(db, "id", some)}
+    return [records[each] for each in ids]
+
+
+def get(db: Connection, record_id: str) -> Record | None:
+    return next(_load(db, "id", [storable(record_id.lower())]), None)
+
+
+def latest_by_identity(db: Connection, identities: Collection[str]) -> dict[str, Record]:
+    found = [record for some in batches(identities) for record in _load(db, "identity", some)]
+    return {record.identity: record for record in sorted(found, key=lambda record: record.time)}
+
+
+def traffic(db: Connection, since: float) -> list[tuple[float, str, str, int]]:
+    """How many messages got each verdict and action, by the hour's start, oldest first."""
+    rows = history_hours.select().where(history_hours.c.hour >= int(since // HOUR))
+    return [(hour * HOUR, *rest) for hour, *rest in db.execute(rows.order_by(history_hours.c.hour))]
+
+
+def note_release(db: Connection, record_id: str, recipients: list[str]) -> None:
+    if record := get(db, record_id):
+        record = replace(record, releases=(*record.releases, Release(time.time(), recipients)))
+        db.execute(history_records.update().filter_by(id=record.id).values(data=_encode(record)))
+
+
+def horizon(config: Config) -> float:
+    """Records from before this time have expired."""
+    return time.time() - config.history.days * DAY
+
+
+def expire(config: Config, database: Database) -> Iterator[None]:
+    """Delete expired records, yielding after each transaction."""
+    disk.remove_drafts(history_queue.queue_folder(config))
+    before = horizon(config)
+    oldest = select(history.c.time, history.c.id).where(history.c.time < before).order_by(history.c.time)
+    while True:
+        with database.write() as db:
+            places = db.execute(oldest.limit(AT_ONCE)).all()
+            if not places:
+                db.execute(history_hours.delete().where(history_hours.c.hour < int(before // HOUR)))
+                return
+            for some in batches(places):
+                ids = [place.id for place in some]
+                db.execute(
+                    history.delete().where(
+                        history.c.time.between(some[0].time, some[-1].time), history.c.id.in_(ids)
+                    )
+                )
+                db.execute(history_records.delete().where(history_records.c.id.in_(ids)))
+        yield
+
+
+def _searched_row(record: Record) -> dict[str, object]:
+    row: dict[str, object] = {name: storable(text) for name, text in record.searchable().items()}
+    return row | {"time": record.time, "id": record.id, "verdict": record.verdict, "action": record.action}
+
+
+def _load(db: Connection, column: str, values: Sequence[str]) -> Iterator[Record]:
+    return map(
+        _decode, db.scalars(select(history_records.c.data).where(history_records.c[column].in_(values))).all()
+    )

@@ -1,0 +1,147 @@
+"""A ticket on a real daemon: finding a message, saying why, and releasing it."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from mailfilter.config import load_config
+from mailfilter.store import history_queue
+from tests.support.clients import Milter
+from tests.support.daemon import ANY_PORT, Daemon
+from tests.support.hops import Hop
+from tests.support.mail import ham, spam
+from tests.support.site import pitch
+
+CONFIG = """
+smtp.mode = "before-queue"
+learning.quiet_seconds = 600
+[policy]
+quarantine = 0.9
+block = ["blocked.example"]
+recipients."abuse@example.com".quarantine = "never"
+"""
+
+
+@pytest.fixture(scope="module")
+def hop():
+    with closing(Hop()) as hop:
+        hop.answers = {".": "250 2.0.0 Ok: queued as NEXT42"}
+        yield hop
+
+
+@pytest.fixture(scope="module")
+def daemon(tmp_path_factory, hop, model):
+    flags = "--next-hop", hop.url, "--milter", ANY_PORT
+    with Daemon(tmp_path_factory.mktemp("ticket"), *flags, config=CONFIG).install(model) as daemon:
+        yield daemon
+
+
+def rows(daemon, *arguments, stdin=None):
+    done = daemon.run(*arguments, "--json", stdin=stdin)
+    assert done.returncode == 0, done.stderr
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def send(daemon, raw, recipient, xforward=""):
+    with daemon.connect() as client:
+        client.ehlo()
+        if xforward:
+            assert client.docmd("XFORWARD", xforward)[0] == 250
+        client.sendmail("bounce@example.net", [recipient], raw)
+    return daemon.wait_for(lambda: rows(daemon, "history", "--to", recipient))[-1]
+
+
+def test_the_log_and_the_history_know_the_envelope(daemon):
+    found = send(daemon, ham(700), "Cy+x@example.com", "ADDR=192.0.2.7 NAME=mx.example.net IDENT=AB+2B1")
+    (logged,) = daemon.events("message", id=found["id"])
+    for each in (found, logged):
+        assert (each["queue_id"], each["client"], each["facts"], each["user"]) == (
+            "AB+1",
+            "192.0.2.7",
+            [],
+            "",
+        )
+        assert each["from"].endswith("700@example.org")
+    assert found in rows(daemon, "history", "--queue-id", "next42")
+    said = daemon.run("explain", "AB+1").stdout.decode()
+    for words in ("for Cy+x@example.com", "mx.example.net (192.0.2.7)", "good mail", "queued as NEXT42"):
+        assert words in said
+
+
+@pytest.mark.parametrize(
+    ("raw", "recipient", "action", "words"),
+    [
+        (spam(701), "di@example.com", "quarantine", "judged to be spam"),
+        (spam(701), "abuse@example.com", "tag", "marked as spam"),
+        (
+            pitch(sender="a@mail.blocked.example"),
+            "ed@example.com",
+            "quarantine",
+            "block list has blocked.example",
+        ),
+    ],
+    ids=["held", "own policy", "blocked"],
+)
+def test_classify_and_explain_agree_with_the_daemon(daemon, raw, recipient, action, words):
+    found = send(daemon, raw, recipient)
+    assert found["action"] == action
+    for command in ("classify", "explain"):
+        (judged,) = rows(daemon, command, "-", "--recipient", recipient, stdin=raw)
+        assert all(judged[key] == found[key] for key in ("verdict", "action", "reason", "score"))
+    assert words in " ".join(judged["sentences"])
+    assert words in daemon.run("explain", found["id"]).stdout.decode()
+
+
+def test_explain_names_whose_label_decided(daemon):
+    daemon.run("learn", "--spam", "-", "--user", "flo@example.com", stdin=pitch(topic=5))
+    copy = pitch("Flo", topic=5)
+    daemon.wait_for(
+        lambda: (
+            rows(daemon, "classify", "-", "--recipient", "flo@example.com", stdin=copy)[0]["verdict"]
+            == "spam"
+        )
+    )
+    found = send(daemon, copy, "flo+a@example.com")
+    assert "flo@example.com labelled" in daemon.run("explain", found["id"]).stdout.decode()
+
+
+def test_mail_held_by_the_milter_is_released_with_its_origin_to_the_daemons_next_hop(daemon, hop):
+    address = daemon.addresses["milter"]
+    with closing(Milter((address.host, address.port))) as milter:
+        milter.send(spam(702), recipients=[b"<Gus+x@example.com>"], queue_id=b"4Q1", login=b"")
+    (held,) = rows(
+        daemon, "quarantine", "list", "--queue-id", "4q1", "--to", "gus@example.com", "--since", "5m"
+    )
+    assert not rows(daemon, "quarantine", "list", "--queue-id", "4q1", "--from", "other.example")
+    daemon.wait_for(lambda: rows(daemon, "history", "--queue-id", "4Q1"))
+    assert daemon.run("quarantine", "release", held["id"]).returncode == 0
+    assert b"(client.example [IPv6:2001:db8::1])" in hop.messages[-1].content
+    assert any(b"ADDR=IPv6:2001:db8::1" in line and b"IDENT=4Q1" in line for line in hop.commands)
+    assert b"It was released to Gus+x@example.com" in daemon.run("explain", "4Q1").stdout
+
+
+def test_a_locked_store_delays_no_mail_and_loses_no_record(daemon):
+    config = load_config(daemon.config_file, {"state": daemon.state})
+    with (
+        closing(sqlite3.connect(daemon.state / "store.sqlite", timeout=30)) as db,
+        daemon.connect() as client,
+    ):
+        db.execute("BEGIN IMMEDIATE")
+        for number in range(20):
+            client.sendmail("a@example.net", ["locked@example.com"], ham(number))
+        daemon.wait_for(
+            lambda: sum(len(history_queue.read(each)) for each in history_queue.waiting(config)) >= 20
+        )
+    daemon.wait_for(lambda: not history_queue.waiting(config), "the learner to take them")
+    assert len(rows(daemon, "history", "--to", "locked@example.com")) == 20
+
+
+def test_records_that_cannot_be_queued_are_counted_and_reported(tmp_path):
+    (tmp_path / "state").mkdir()
+    with Daemon(tmp_path) as daemon:
+        (daemon.state / "history-queue").symlink_to("/dev/null/nowhere")
+        assert daemon.deliver(ham(1)).endswith(ham(1))
+        daemon.wait_for(lambda: daemon.metric("history_dropped_total") == 1)
+        assert "history" in daemon.health()["troubles"]
