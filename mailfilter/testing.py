@@ -8,6 +8,8 @@ Each takes a factory and its options, and raises AssertionError saying what is w
 figures here are model-written.
 """
 
+import asyncio
+import operator
 import tempfile
 from collections.abc import Callable
 from itertools import product
@@ -17,11 +19,12 @@ from typing import Any
 
 import numpy as np
 
-from mailfilter import Counts, Message
+from mailfilter import Counts, Envelope, Message
 from mailfilter.api.errors import MailfilterError
 from mailfilter.code_digest import Code
 from mailfilter.config.ensemble import EnsembleConfig, MemberConfig, PluginsConfig
 from mailfilter.evaluation.contents import contents
+from mailfilter.pipeline import checks
 from mailfilter.registry import Offer, Registry, Role
 from mailfilter.scoring import storage
 from mailfilter.scoring.explaining import explain
@@ -42,10 +45,34 @@ AWKWARD_MAIL = {
     "broken multipart": b"Content-Type: multipart/mixed; boundary=x\n\n--x\n\nCut sh",
     "busy": "Subject: FREE\n\nMeet @ann at 3:05 pm, 2 May 2024 :) 👍 #fun a@b.example www.c.example".encode(),
 }
+AWKWARD_ENVELOPES = {
+    "an empty envelope": Envelope(),
+    "a bounce": Envelope("smtp", "127.0.0.1", "192.0.2.7", helo="[192.0.2.7]", recipients=("a@example.com",)),
+    "an IPv6 client": Envelope(
+        "milter", "::1", "2001:db8::1", "mx.example.net", "pc", "é@example.net", ("a",)
+    ),
+}
 _WORDS = {
     False: ("agenda", "minutes", "review", "patch", "lunch", "draft", "budget"),
     True: ("winner", "prize", "casino", "pills", "bonus", "lottery", "claim"),
 }
+
+
+def check_check(factory: Factory, **options: Any) -> None:
+    """It gives well-formed facts for any mail, whatever the mail server knows of it.
+
+    The check really runs, so give it options that keep it to servers of your test's own.
+    """
+
+    async def run() -> None:
+        check = factory(**options)
+        for (kind, raw), (known, envelope) in product(AWKWARD_MAIL.items(), AWKWARD_ENVELOPES.items()):
+            try:
+                await checks.find(check, Message(raw), envelope, operator.call)
+            except Exception as error:
+                raise AssertionError(f"it fails on {kind} mail with {known}: {error!r}") from error
+
+    asyncio.run(run())
 
 
 def check_extractor(factory: Factory, **options: Any) -> None:

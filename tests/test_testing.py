@@ -41,6 +41,8 @@ COUNTER = itertools.count()
     ("check", "part", "complaint"),
     [
         (testing.check_extractor, lambda message: [message.subject[0]], "fails on empty mail"),
+        (testing.check_check, lambda message, envelope: [envelope.recipients[0]], "an empty envelope"),
+        (testing.check_check, lambda message, envelope: "listed", "not one string"),
         (testing.check_extractor, lambda message: "token", "not one string"),
         (testing.check_extractor, lambda message: [str(next(COUNTER))], "vary between calls"),
         (testing.check_extractor, lambda message: np.ones(1, np.uint32), "no `names`"),

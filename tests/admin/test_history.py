@@ -8,7 +8,7 @@ import pytest
 
 from mailfilter.config import load_config
 from mailfilter.store import history_queue
-from tests.support.clients import Milter
+from tests.support.clients import Milter, packet
 from tests.support.daemon import ANY_PORT, Daemon
 from tests.support.hops import Hop
 from tests.support.mail import ham, spam
@@ -26,7 +26,7 @@ recipients."abuse@example.com".quarantine = "never"
 
 @pytest.fixture(scope="module")
 def hop():
-    with closing(Hop()) as hop:
+    with closing(Hop(extensions=("XFORWARD NAME ADDR HELO IDENT",))) as hop:
         hop.answers = {".": "250 2.0.0 Ok: queued as NEXT42"}
         yield hop
 
@@ -110,7 +110,9 @@ def test_explain_names_whose_label_decided(daemon):
 def test_mail_held_by_the_milter_is_released_with_its_origin_to_the_daemons_next_hop(daemon, hop):
     address = daemon.addresses["milter"]
     with closing(Milter((address.host, address.port))) as milter:
-        milter.send(spam(702), recipients=[b"<Gus+x@example.com>"], queue_id=b"4Q1", login=b"")
+        milter.socket.sendall(packet(b"C", b"client.example\x006\0\x192001:db8::1\0"))
+        milter.socket.sendall(packet(b"D", b"Mi\x004Q1\0"))
+        assert milter.send(spam(702), recipients=[b"<Gus+x@example.com>"]) == [b"d"]
     (held,) = rows(
         daemon, "quarantine", "list", "--queue-id", "4q1", "--to", "gus@example.com", "--since", "5m"
     )
