@@ -2,6 +2,7 @@
 
 import random
 import socket
+import struct
 import zlib
 from contextlib import suppress
 from itertools import pairwise
@@ -19,6 +20,7 @@ from mailfilter.frontends.smtp.data import DataReader
 from mailfilter.scoring.result import Result
 from tests.support.clients import connect, crlf, dotted, milter_steps, packet, spamd_request
 from tests.support.frontends import SPAM, mail
+from tests.support.hops import STALL, wait_for
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=300)
 cuts = st.lists(st.integers(0, 60), max_size=12)
@@ -141,3 +143,16 @@ def test_fuzzed_conversations_raise_nothing_and_relay_only_clean_lines(start, di
     assert all(message.content == crlf(message.content) for message in hop.messages)
     assert all(b"\r" not in command and b"\n" not in command for command in hop.commands)
     assert dial(running).send(mail()).startswith(b"250")
+
+
+def test_a_client_that_sends_rubbish_and_vanishes_logs_no_error(start, dial, hop, caplog):
+    running = start()
+    hop.answers = {"MAIL": [STALL]}
+    with connect(running.smtp) as connection:
+        connection.sendall(b"EHLO x\r\nMAIL FROM:<a@b>\r\n" + b"RUBBISH\r\n" * 6)
+        wait_for(lambda: b"MAIL FROM:<a@b>" in hop.commands)
+        connection.shutdown(socket.SHUT_WR)
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    hop.release.set()
+    running.drain().result(30)
+    assert not [record.message for record in caplog.records if record.levelname == "ERROR"]

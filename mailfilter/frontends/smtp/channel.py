@@ -116,6 +116,8 @@ class Channel(SMTP):
         """Send one of aiosmtpd's own replies, which may quote the client."""
         line = status if isinstance(status, bytes) else status.encode("unicode_escape")
         await self.send(line + b"\r\n")
+        if not self.transport:  # aiosmtpd takes it for granted that the client is still there after a reply
+            raise ConnectionResetError
 
     async def send(self, wire: bytes, batch: bool = False) -> None:
         """With `batch`, the reply waits for those to commands that have already come (RFC 2920, 3.2)."""
