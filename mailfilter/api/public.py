@@ -9,7 +9,7 @@ from mailfilter.api.roles import Check, Classifier, Combiner, Counts, Extractor,
 from mailfilter.api.verdict import Verdict
 from mailfilter.mail.content import Attachment
 from mailfilter.mail.domains import registered_domain
-from mailfilter.mail.markup import Link
+from mailfilter.mail.links import Link
 from mailfilter.mail.message import Message
 
 __all__ = [

@@ -8,7 +8,7 @@ from typing import Annotated, Literal, Self
 from msgspec import Meta, field
 
 from mailfilter.config.section import Section
-from mailfilter.mail.message import FILTER_TAG
+from mailfilter.mail.subjects import FILTER_TAG
 
 Score = Annotated[float, Meta(gt=0, le=1)]
 Days = Annotated[float, Meta(ge=0)]

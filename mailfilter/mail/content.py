@@ -3,15 +3,23 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 
 from fast_mail_parser import ParseError
 
-from mailfilter.mail import markup, mime
-from mailfilter.mail.budget import SEARCH_BYTES, Buffer
+from mailfilter.mail import markup, mime, repairs
+from mailfilter.mail.budget import SEARCH_BYTES, Buffer, whole
 from mailfilter.mail.charsets import as_text
-from mailfilter.mail.markup_budget import MAX_TAGS
+from mailfilter.mail.containers import calendar_text, signed_content, unflowed
+from mailfilter.mail.lookalikes import is_blank
+from mailfilter.mail.mime import Part
 
+_MAX_PAGES = 30
+_MAX_SIGNATURES = 2
 _FIELD = re.compile(rb"[ \t]*[!-9;-~]+[ \t]*:")
+_META = re.compile(rb"<meta\s[^<>]{0,200}?charset[^<>]{0,60}", re.I)
+_META_BYTES = 16_000
+_CALENDARS = ("text/calendar", "text/x-vcalendar", "application/ics")
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,76 +29,126 @@ class Attachment:
     size: int
     """Encoded bytes, as far as the scan budget reads."""
     position: int = field(default=0, compare=False, repr=False)
-    """Which of the message's attachments it is."""
+    """Which of the message's parts it is."""
 
 
 @dataclass(slots=True)
 class Content:
-    headers: dict[str, list[str]]
+    fields: mime.Fields
     texts: list[str] = field(default_factory=list)
     pages: list[markup.Page] = field(default_factory=list)
     attachments: list[Attachment] = field(default_factory=list)
-    files: list[mime.Part] = field(default_factory=list)
-
-
-def attachment_bytes(raw: Buffer, attachment: Attachment) -> bytes | None:
-    if len(raw) > SEARCH_BYTES:
-        return None
-    with suppress(ParseError, IndexError):
-        return read(bytes(raw).replace(b"\r\n", b"\n")).files[attachment.position].content
-    return None
 
 
 def read(data: bytes) -> Content:
     """Read a message with LF line ends. What cannot be parsed is taken as text."""
     if _FIELD.match(data):
-        for repair in (bytes, mime.lenient, mime.flat):
+        data = data.lstrip(b" \t")
+        with suppress(ParseError):
+            return _Reading(data, repair=False).content
+        for rewrite in (bytes, repairs.with_messages_as_text, repairs.as_one_text):
             with suppress(ParseError):
-                return _shown(repair(data))
+                return _Reading(rewrite(data), repair=True).content
     return Content({}, [as_text(data)])
 
 
-def _shown(data: bytes) -> Content:
-    root = mime.parse(data)
-    content = Content(root.headers)
-    pending = [root]
-    tags = MAX_TAGS
-    for _ in range(mime.MAX_PARTS):
-        if not pending:
-            break
-        part = pending.pop()
-        kind = part.content_type
-        if children := part.children:
-            pending += _preferred(children) if kind == "multipart/alternative" else reversed(children)
-        elif kind.startswith("multipart/"):
+def attachment_bytes(raw: Buffer, attachment: Attachment) -> bytes | None:
+    if len(raw) > SEARCH_BYTES:
+        return None
+    data = whole(raw)
+    for repair in (False, True):
+        with suppress(ParseError, IndexError):
+            return _opened(data, repair)[attachment.position].content()
+    return None
+
+
+def _opened(data: bytes, repair: bool) -> list[Part]:
+    """The parts of a message, followed by those inside its opaque signatures."""
+    parts = mime.parse(data, repair=repair)
+    for part in islice((part for part in parts if part.kind.endswith("pkcs7-mime")), _MAX_SIGNATURES):
+        if entity := whole(signed_content(part.content())):
+            inner = mime.parse(entity if _FIELD.match(entity) else b"\n" + entity, repair=repair)
+            part.children = inner[:1]
+            parts += inner
+    return parts
+
+
+class _Reading:
+    """Collects the `content` of one message. Raises ParseError if a part that is shown cannot be decoded."""
+
+    def __init__(self, data: bytes, repair: bool) -> None:
+        self._data, self._parts = data, _opened(data, repair)
+        self._html_bytes = sum([part.size for part in self._parts if part.kind == "text/html"])
+        self._files: list[Part] = []
+        self.content = content = Content(self._parts[0].fields)
+        self._show(self._parts[0])
+        if self._files:
+            positions = {id(part): position for position, part in enumerate(self._parts)}
+            content.attachments = [
+                Attachment(part.kind, part.filename, part.size, positions[id(part)]) for part in self._files
+            ]
+        # No trick may leave a message textless, so one that shows nothing is read for whatever it holds.
+        if self._is_blank():
+            for part in self._files:
+                if part.kind.startswith("text/") or part.kind in _CALENDARS:
+                    self._show_text(part)
+        if self._is_blank():
+            content.texts = [page.unshown_text() for page in content.pages]
+
+    def _is_blank(self, start: int = 0) -> bool:
+        return all(map(is_blank, self.content.texts[start:]))
+
+    def _show(self, part: Part) -> None:
+        if part.kind == "multipart/alternative" and part.children:
+            self._show_alternative(part.children)
+        elif part.children:
+            for child in part.children:
+                self._show(child)
+        elif part.kind.startswith("multipart/"):
             # No delimiter matches the boundary, so the parts cannot be told apart.
-            if not content.texts:
-                content.texts.append(as_text(data.partition(b"\n\n")[2]))
-        elif not _is_text(part) and (part is not root or "/" in kind):
-            content.attachments.append(
-                Attachment(kind, part.filename, part.encoded_size or 0, len(content.files))
-            )
-            content.files.append(part)
-        elif kind == "text/html" and tags <= 0:
-            content.texts.append(markup.stripped(mime.decode(part)))
-        elif kind == "text/html":
-            page = markup.render(mime.decode(part), tags)
-            tags -= page.tags
-            content.pages.append(page)
-            content.texts.append(page.text)
+            if self._is_blank():
+                self.content.texts.append(as_text(self._data.partition(b"\n\n")[2]))
+        elif part.kind.startswith("text/") and (part.node.disposition or "").lower() != "attachment":
+            self._show_text(part)
         else:
-            content.texts.append(mime.decode(part))
-    return content
+            self._files.append(part)
+
+    def _show_alternative(self, alternatives: list[Part]) -> None:
+        """Readers show the richest alternative that they can, and an invitation beside it."""
+        start = len(self.content.texts)
+        for part in sorted(alternatives, key=_richness)[::-1]:
+            if part.kind in _CALENDARS or self._is_blank(start):
+                self._show(part)
+
+    def _show_text(self, part: Part) -> None:
+        parameters, data = part.parameters(), part.content()
+        charset = parameters.get("charset", "").strip("' ")[:40]
+        if (
+            part.kind == "text/html"
+            and charset.lower() in ("", "us-ascii")
+            and (meta := _META.search(data, 0, _META_BYTES))
+        ):
+            charset = mime.declared_charset(meta[0]).lower().replace("utf-16", "")
+        text = as_text(data, charset)
+        if "\r" in text:
+            text = text.replace("\r\n", "\n")
+        if part.kind == "text/html":
+            share = min(part.size / max(self._html_bytes, 1), 1)
+            if len(self.content.pages) < _MAX_PAGES:
+                self.content.pages.append(page := markup.render(text, share))
+                text = page.text
+            else:
+                text = markup.stripped(text, share)
+        elif part.kind in _CALENDARS:
+            text = calendar_text(text)
+        elif (
+            parameters.get("delsp", "").lower() == "yes" and parameters.get("format", "").lower() == "flowed"
+        ):
+            text = unflowed(text)
+        self.content.texts.append(text)
 
 
-def _is_text(part: mime.Part) -> bool:
-    return part.content_type.startswith("text/") and (part.disposition or "").lower() != "attachment"
-
-
-def _preferred(alternatives: list[mime.Part]) -> list[mime.Part]:
-    """Readers show the richest alternative that they can, and only that one."""
-    for kinds in (("text/html", "multipart/"), ("text/plain",)):
-        for part in reversed(alternatives):
-            if part.content_type.startswith(kinds) and part.encoded_size != 0:
-                return [part]
-    return alternatives[::-1]
+def _richness(part: Part) -> int:
+    if part.kind.startswith(("text/html", "multipart/")):
+        return 2
+    return 1 if part.kind == "text/plain" else 0

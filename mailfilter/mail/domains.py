@@ -20,3 +20,12 @@ def registered_domain(host: str) -> str:
     if ":" in host or host.startswith("[") or host.rpartition(".")[2].isdigit():
         return ""
     return _suffixes().privatesuffix(host) or ""
+
+
+def has_known_suffix(host: str) -> bool:
+    """Whether a name ends in a top-level domain that exists, or in one that is reserved for examples."""
+    ending = host.rpartition(".")[2]
+    return (
+        ending in ("example", "test")
+        or _suffixes().publicsuffix(f"a.{ending}", accept_unknown=False) is not None
+    )

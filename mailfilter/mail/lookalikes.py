@@ -8,9 +8,11 @@ _GREEK = "αοινρυΑΒΕΖΗΙΚΜΝΟΡΤΥΧ", "aoivpuABEZHIKMNOPTYX"
 _FOREIGN = _CYRILLIC[0] + _GREEK[0]
 _TO_LATIN = str.maketrans(_FOREIGN, _CYRILLIC[1] + _GREEK[1])
 
-_INVISIBLE = re.compile(
-    "[\u00ad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff\U000e0000-\U000e01ef]+"
+_UNSEEN = (
+    "\u00ad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff\U000e0000-\U000e01ef"
 )
+_INVISIBLE = re.compile(f"[{_UNSEEN}]+")
+_INK = re.compile(f"[^\\s\0\u2800\u3164{_UNSEEN}]")
 _PIECE = 1000
 _ASCII = bytes(range(128))
 _COMBINING = re.compile("[\u0300-\u036f]")
@@ -18,6 +20,15 @@ _LOOKALIKE = re.compile(f"[{_FOREIGN}]")
 _MIXED = re.compile(f"[A-Za-z][{_FOREIGN}]|[{_FOREIGN}][A-Za-z]")
 _TRULY_FOREIGN = re.compile(f"(?![{_FOREIGN}])[\u0370-\u052f]")
 _MIXED_RUN = re.compile(f"(?<=[A-Za-z])[{_FOREIGN}]+|(?<![{_FOREIGN}])[{_FOREIGN}]++(?=[A-Za-z])")
+
+
+def is_blank(text: str) -> bool:
+    return _INK.search(text) is None
+
+
+def without_styling(name: str) -> str:
+    """A short name as browsers take it: without invisible characters, and with styled letters made plain."""
+    return unicodedata.normalize("NFKC", _INVISIBLE.sub("", name))
 
 
 def undisguise(text: str) -> str:

@@ -1,39 +1,18 @@
 """HTML as a mail reader would render it: the visible text, the hidden text and the links."""
 
-import html
 import re
 from dataclasses import dataclass
-from functools import lru_cache
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
-from mailfilter.mail.markup_budget import parsed_length
+from mailfilter.mail.cascade import layout_of
+from mailfilter.mail.links import MAX_LINKS, Link, resolved
+from mailfilter.mail.lookalikes import is_blank
+from mailfilter.mail.markup_budget import fitted, unstyled
+from mailfilter.mail.markup_cost import is_quick
 
-_TAGS_PER_PAGE = 30
-_MAX_LINKS = 300
-
-_BLOCK = re.compile(r"<(?=/?(?:[pP]\b|(?i:br|t[dhr]|div|li|h[1-6r]|center|blockquote|option|d[dt]|table)\b))")
-_TAG = re.compile(r"<[^<>]*>")
-_HOST = re.compile(r"\s*(?:[a-z]+:[/\\]{2}|//|(?=www\.))(?:[^/\\?#]*@)?([^/\\?#:\s]+)", re.I)
-_RULE = re.compile(r"(?:\A|(?<=\}))\s*([.#][\w-]+)\s*\{([^{}]*)\}")
-_AT_RULE = re.compile(r"@[^{}@]*\{(?:[^{}]*+\{[^{}]*+\})*+[^{}]*+\}")
-_ZERO = re.compile(r"0*\.?0+[a-z%]*")
-_TINY = re.compile(rf"{_ZERO.pattern}|[01](?:\.\d+)?p[xt]")
-_FAR_OFF = re.compile(r"-\d{4,}[a-z]*")
-_WHITE = frozenset(("#fff", "#ffffff", "ffffff", "white", "rgb(255,255,255)"))
-
-
-@dataclass(frozen=True, slots=True)
-class Link:
-    url: str
-    text: str = ""
-    """What the reader sees in its place; empty for a URL in plain text."""
-
-    @property
-    def domain(self) -> str:
-        """The host in lower case; empty if the URL has none."""
-        host = _HOST.match(self.url)
-        return host[1].lower().rstrip(".") if host else ""
+_LINK_TEXT_CHARACTERS = 200
+_MEDIA = re.compile(rb"""\bmedia\s*=\s*("[^"]*|'[^']*|[^\s>]*)""", re.I)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,129 +20,69 @@ class Page:
     source: str
     text: str
     hidden_text: str
-    tags: int
+    share: float
     tree: LexborHTMLParser
+    hiding: set[int]
+    """The `mem_id` of each element that held hidden text."""
+    rest: LexborHTMLParser | None
+    """The part past the budget, to which no style applies."""
 
     def links(self) -> list[Link]:
-        anchors = self.tree.tags("a")[:_MAX_LINKS]
-        return [Link(url.strip(), a.text().strip()[:200]) for a in anchors if (url := a.attrs.get("href"))]
+        limit = int(MAX_LINKS * self.share) + 10
+        found = self.tree.css("a[href],area[href],base[href]")
+        late = self.rest.css("[href]") if self.rest else []
+        anchors = [node for node in found[:limit] if node.mem_id not in self.hiding or _shows(node)] + late[
+            -limit:
+        ]
+        base = next((node.attrs["href"] or "" for node in found + late if node.tag == "base"), "")
+        return [
+            Link(resolved(url, base), node.text().strip()[:_LINK_TEXT_CHARACTERS])
+            for node in anchors
+            if node.tag != "base" and (url := node.attrs["href"])
+        ]
+
+    def unshown_text(self) -> str:
+        """Whatever words a page holds that seems to show none."""
+        return stripped(self.source, self.share) if is_blank(self.hidden_text) else self.hidden_text
 
 
-@dataclass(frozen=True, slots=True)
-class _Style:
-    gone: bool
-    unreadable: bool
-    """Inherited, so a descendant can undo it."""
-    displayed: bool
-    colour: str | None
-    background: str | None
+def render(source: str, share: float = 1.0) -> Page:
+    """Render a page within its `share` of the time that one message may take."""
+    page, rest = _encoded(source), None
+    if is_quick(page, share):
+        tree = _parsed(page)
+        sheets = [(node.attrs.get("media"), node.text()) for node in tree.tags("style")]
+    else:
+        styled, plain, styles = fitted(page, share)
+        tree, rest = _parsed(styled), _parsed(plain) if plain else None
+        sheets = [(_media(attributes), content.decode()) for attributes, content in styles]
+    joined = "\n".join([f"@media {media}{{{sheet}}}" if media else sheet for media, sheet in sheets])
+    layout = layout_of(tree, joined, min(len(page) // 20, 3000), share)
+    hidden_text = " ".join([node.text() for node in layout.hidden])
+    for node in layout.line_starts:
+        node.insert_before("\n")
+    for node in layout.hidden + layout.unrendered:
+        node.remove()
+    text = tree.text() + (f"\n{rest.text()}" if rest else "")
+    return Page(source, text, hidden_text, share, tree, set(layout.holders), rest)
 
 
-def render(source: str, max_tags: int) -> Page:
-    spaced = _BLOCK.sub(" <", source)
-    end = parsed_length(spaced, max_tags)
-    spaced, rest = spaced[:end], spaced[end:]
-    tree = LexborHTMLParser(spaced)
-    sheet = " ".join([node.text() for node in tree.tags("style")])
-    tree.strip_tags(["script", "style", "title"])
-    hidden = _remove_hidden(tree, sheet)
-    text = tree.body.text() if tree.body else ""
-    return Page(source, text + stripped(rest), " ".join(hidden), spaced.count("<") + _TAGS_PER_PAGE, tree)
+def stripped(source: str, share: float) -> str:
+    """The text of HTML to which no style is applied."""
+    return _parsed(unstyled(_encoded(source), share)).text()
 
 
-def stripped(source: str) -> str:
-    """The text of HTML that is past the budget."""
-    return html.unescape(_TAG.sub("", source))
+def _shows(anchor: LexborNode) -> bool:
+    return not is_blank(anchor.text()) or anchor.css_matches("img")
 
 
-def _remove_hidden(tree: LexborHTMLParser, sheet: str) -> list[str]:
-    rules = _hiding_rules(sheet) if sheet else {}
-    plain_backdrop = "background" not in sheet
-    backdrops: dict[int, bool] = {}
-    hidden: list[LexborNode] = []
-    for node in tree.css("[style],[hidden],font[color]" + (",[class],[id]" if rules else "")):
-        attributes = node.attributes
-        declarations = attributes.get("style") or ""
-        if rules:
-            names = [f".{name}" for name in (attributes.get("class") or "").split()]
-            inherited = {rules.get(name, "") for name in (*names, f"#{attributes.get('id')}")}
-            declarations = ";".join([*inherited, declarations])
-        style = _style(declarations)
-        colour = style.colour or (attributes.get("color") or "").lower()
-        if style.gone or ("hidden" in attributes and not style.displayed):
-            hidden.append(node)
-        elif style.unreadable or (colour in _WHITE and plain_backdrop and _on_white(node, backdrops)):
-            hidden += _unstyled_text(node)
-    texts = []
-    for node in reversed(hidden):  # innermost first, so that nothing is read twice
-        texts.append(node.text())
-        if node.tag != "html":
-            node.remove(recursive=False)
-    return texts[::-1]
+def _encoded(source: str) -> bytes:
+    return source.encode().replace(b"\v", b" ")
 
 
-def _hiding_rules(sheet: str) -> dict[str, str]:
-    """The classes and ids that hide text. Rules under @media apply to some readers only."""
-    styles = {name: _style(body) for name, body in _RULE.findall(_AT_RULE.sub("", sheet))}
-    hiding = {name: style for name, style in styles.items() if style.gone or style.unreadable}
-    return {name: "display:none" if style.gone else "font-size:0" for name, style in hiding.items()}
+def _parsed(page: bytes) -> LexborHTMLParser:
+    return LexborHTMLParser(page, options=LexborDocumentOptions.WO_EVENTS)
 
 
-def _style(declarations: str) -> _Style:
-    return _cached_style(declarations) if len(declarations) < 1000 else _parse_style(declarations)
-
-
-def _parse_style(declarations: str) -> _Style:
-    compact = "".join(declarations.lower().split()).replace("!important", "")
-    css = {name: value for each in compact.split(";") for name, _, value in [each.partition(":")]}
-
-    def says(pattern: re.Pattern[str], *names: str) -> bool:
-        return any(pattern.fullmatch(css[name][:20]) for name in names if name in css)
-
-    colour = css.get("color")
-    background = css.get("background-image") or css.get("background-color") or css.get("background")
-    return _Style(
-        gone=css.get("display") == "none"
-        or says(_ZERO, "opacity")
-        or says(_FAR_OFF, "left", "top", "text-indent")
-        or (css.get("overflow") == "hidden" and says(_ZERO, "height", "max-height", "width", "max-width")),
-        unreadable=css.get("visibility") == "hidden"
-        or says(_TINY, "font-size")
-        or (colour is not None and colour in ("transparent", background)),
-        displayed="display" in css,
-        colour=colour,
-        background=background,
-    )
-
-
-_cached_style = lru_cache(maxsize=1024)(_parse_style)
-
-
-def _on_white(start: LexborNode, known: dict[int, bool]) -> bool:
-    node: LexborNode | None = start
-    path, white = [], True
-    while node is not None and node.is_element_node:
-        if node.mem_id in known:
-            white = known[node.mem_id]
-            break
-        path.append(node.mem_id)
-        attributes = node.attributes
-        backdrop = _style(attributes.get("style") or "").background
-        if backdrop := backdrop or attributes.get("background") or attributes.get("bgcolor"):
-            white = backdrop.lower() in _WHITE
-            break
-        node = node.parent
-    known.update(dict.fromkeys(path, white))
-    return white
-
-
-def _unstyled_text(top: LexborNode) -> list[LexborNode]:
-    """The text nodes under `top` that no element in between could have made readable again."""
-    found, pending = [], [top]
-    while pending:
-        for child in pending.pop().iter(include_text=True):
-            if child.is_text_node:
-                found.append(child)
-            elif child.is_element_node and child.tag != "a" and not child.attributes:
-                pending.append(child)
-    return found
+def _media(attributes: bytes) -> str | None:
+    return media[1].decode().strip("\"'") if (media := _MEDIA.search(attributes)) else None

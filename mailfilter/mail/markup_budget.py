@@ -1,43 +1,101 @@
-"""How much HTML the parser is given. Deep nesting, and many attributes in a tag, cost it quadratic time."""
+"""Cutting HTML that would be slow to parse down to size, without losing its text or its links."""
 
 import re
+from itertools import islice
+from typing import NamedTuple
 
-MAX_TAGS = 3000
-"""Per message."""
-_HARMLESS_CHARACTERS = 3000
-_STEPS_PER_CHARACTER = 60
+from mailfilter.mail.markup_cost import ATTRIBUTES, is_quick
+from mailfilter.mail.styles import BLOCKS
 
-_QUOTED_BRACKET = re.compile(r"""=\s*+(?=("[^">]*+>[^"]*+|'[^'>]*+>[^']*+))""")
-_SEPARATORS = re.compile(r"""[\s/"']+""")
+_MAX_EDITS = 4000
+_TIDIED_BYTES = 200_000
+_STYLED_BYTES = 256_000
 
-
-def parsed_length(source: str, max_tags: int) -> int:
-    """Where to stop parsing: after `max_tags` tags, or at one that is crowded with attributes."""
-    end = len(source)
-    if source.count("<") > max_tags:
-        end -= len(source.split("<", max_tags + 1)[-1]) + 1
-    return min(end, _crowded_tag(source)) if end > _HARMLESS_CHARACTERS else end
-
-
-def _crowded_tag(source: str) -> int:
-    stretches = _without_quoted_brackets(source).split(">")
-    if max(map(len, stretches)) > _HARMLESS_CHARACTERS // 3:
-        offset = 0
-        for stretch in stretches:
-            if (start := stretch.find("<")) >= 0 and len(stretch) > _HARMLESS_CHARACTERS // 3:
-                attributes = len(_SEPARATORS.findall(stretch, start))
-                if attributes**2 > _STEPS_PER_CHARACTER * (len(stretch) - start):
-                    return offset + start
-            offset += len(stretch) + 1
-    return len(source)
+_NOT_TEXT = re.compile(
+    rb"""<(?:!--(?:-?>|(?P<comment>(?:[^-]++|-(?!-!?>))*+)(?:--!?>)?)"""
+    rb"""|(?P<name>style|script|title)(?=[\s/>])(?P<attributes>[^<>]*+)>"""
+    rb"""(?P<content>(?:[^<]++|<(?!/(?P=name)))*+)(?:</[^>]*+>)?"""
+    rb"""|[a-z][^<>]*+(?=<[!st])(?<=["'])[^>]*+)""",
+    re.I,
+)
+_EMBEDDED_FILE = re.compile(rb";base64,[\w+/=\s]{100,}+")
+_EMPTY_ELEMENT = re.compile(
+    rb"<(t[dhr]|table|tbody|div|p|li|center|span|font|[biu])(?:\s[^<>]*+)?>(?:\s++|&nbsp;)*+</\1>", re.I
+)
+_LINK_TAG = rb"<(?:/a|a|area|base)(?=[\s/>])" + ATTRIBUTES % 12
+_OTHER_TAG = rb"<(?!/?a[\s>]|area|base)[A-Za-z/!?][^<>]*+>"
+_MARKUP = re.compile(
+    rb"(%b)|%b(?:(?:\s++|&nbsp;)*+%b)*+|<(?:[A-Za-z/][^<>]*+>)?" % (_LINK_TAG, _OTHER_TAG, _OTHER_TAG), re.I
+)
+_SEPARATES = re.compile(rb"(?:\A|>)[\s&]|</?(?:%b)\b" % "|".join(BLOCKS).encode(), re.I)
 
 
-def _without_quoted_brackets(source: str) -> str:
-    """Blank out each `>` that might be in a quoted value, so that those left surely end any tag."""
-    pieces: list[str] = []
-    done = 0
-    for match in _QUOTED_BRACKET.finditer(source):
-        start, end = max(match.start(1), done), max(match.end(1), done)
-        pieces += source[done:start], source[start:end].replace(">", "_")
-        done = end
-    return "".join(pieces) + source[done:]
+class Fitted(NamedTuple):
+    styled: bytes
+    """The start of the page, which is quick to parse."""
+    rest: bytes
+    """What follows, with no tags but those of links."""
+    sheets: list[tuple[bytes, bytes]]
+    """The attributes and the content of each `<style>`, which are in neither of the two."""
+
+
+def fitted(page: bytes, share: float) -> Fitted:
+    """Drop what holds no text, and split what remains where the parser's `share` of time runs out."""
+    edits = int(_MAX_EDITS * share) + 10
+    page, sheets = _without_code(_EMBEDDED_FILE.sub(b",", page), edits)
+    for _ in range(3):
+        cut = int(_TIDIED_BYTES * share)
+        page = _EMPTY_ELEMENT.sub(_gap, page[:cut], count=edits) + page[cut:]
+    end = min(len(page), _STYLED_BYTES)
+    while True:
+        if end < len(page):
+            end = max(page.rfind(b"<", 0, end), 0)
+        if is_quick(page[:end], share):
+            return Fitted(page[:end], _links_and_text(page[end:], edits), sheets)
+        end //= 2
+
+
+def unstyled(page: bytes, share: float) -> bytes:
+    """A page's text and links alone, even if a comment or a `<title>` that is never closed holds them."""
+    edits = int(_MAX_EDITS * share) + 10
+    return _links_and_text(_without_code(page, edits)[0], edits)
+
+
+def _without_code(page: bytes, edits: int) -> tuple[bytes, list[tuple[bytes, bytes]]]:
+    sheets = []
+
+    def kept(code: re.Match[bytes]) -> bytes:
+        if code["name"] is None and not code[0].startswith(b"<!"):  # It only looks like one, in an attribute.
+            return b"<" + code[0][1:].replace(b"<", b"&lt;")
+        inside = "comment" if code["name"] is None else "content"
+        if code.end(inside) == len(page):
+            return code[inside]
+        if (code["name"] or b"").lower() == b"style":
+            sheets.append((code["attributes"], code["content"]))
+        return b""
+
+    return _NOT_TEXT.sub(kept, page, count=edits), sheets
+
+
+def _gap(markup: re.Match[bytes]) -> bytes:
+    """What stands for tags that are dropped: a space, unless they may lie inside a word."""
+    return b" " if len(markup[0]) > 500 or _SEPARATES.search(markup[0]) else b""
+
+
+def _links_and_text(page: bytes, edits: int) -> bytes:
+    """Of too many tags, the first and the last are read, so that padding cannot crowd out all else."""
+    start, done = _stripped(page, 0, edits)
+    if done == len(page):
+        return start
+    tail = max(done, page.rfind(b"<", 0, max(len(page) - edits, 0)))
+    return start + b" " + _stripped(page, tail, edits)[0]
+
+
+def _stripped(page: bytes, done: int, edits: int) -> tuple[bytes, int]:
+    """The page from `done` on with no tags but those of links, and how far `edits` reached."""
+    pieces: list[bytes] = []
+    for markup in islice(_MARKUP.finditer(page, done), edits):
+        pieces += page[done : markup.start()], markup[1] or (b"&lt;" if markup[0] == b"<" else _gap(markup))
+        done = markup.end()
+    text = page[done:].partition(b"<")[0]
+    return b"".join(pieces) + text, done + len(text)

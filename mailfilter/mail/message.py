@@ -1,17 +1,15 @@
 """A message, as extractors see it."""
 
-import re
 from functools import cached_property
 
 from mailfilter.mail import content, mime
 from mailfilter.mail.addresses import NamedAddress, named_addresses
-from mailfilter.mail.budget import SECTION_BYTES, Buffer, within_budget
-from mailfilter.mail.charsets import as_text
+from mailfilter.mail.budget import Buffer, whole, within_budget
 from mailfilter.mail.content import Attachment
-from mailfilter.mail.fields import field_pattern, header_end
 from mailfilter.mail.identity import identity_of
+from mailfilter.mail.links import Link, all_links
 from mailfilter.mail.lookalikes import undisguise
-from mailfilter.mail.markup import Link
+from mailfilter.mail.subjects import untagged
 
 TEXT_CHARACTERS = 32_000
 HEADER_CHARACTERS = 2000
@@ -26,13 +24,24 @@ SENDER_HEADERS = frozenset(
 )
 """Fields that the sender writes, and that delivery leaves alone."""
 
-_WORD = r"(?:spam|junk|bulk|suspect|suspicious|unsure|phish)"
-FILTER_TAG = re.compile(
-    rf"(?:(?:[\[{{(]|\*+)[^\[\]{{}}*]{{0,20}}{_WORD}[^\[\]{{}}*]{{0,20}}(?:[\]}})]|\*+)\s*|spam:\s*)+", re.I
-)
-"""What filters put before a subject, such as `[SPAM]` or `***Junk 7.1***`."""
 
-_URL = re.compile(r"(?:https?://|HTTPS?://|www\.|WWW\.)[^\s<>\"']+")
+def _readable(texts: list[str]) -> str:
+    """The texts within the budget, which blank space and invisible characters do not use up."""
+    text = "\n".join(texts)
+    if len(text) <= TEXT_CHARACTERS:
+        return undisguise(text).strip()[:TEXT_CHARACTERS]
+    kept = ""
+    for start in range(0, len(text), TEXT_CHARACTERS):
+        piece = undisguise(text[start : start + TEXT_CHARACTERS])
+        words = " ".join(piece.split())
+        kept += (
+            piece
+            if len(words) > 0.9 * len(piece)
+            else " " * piece[:1].isspace() + words + " " * piece[-1:].isspace()
+        )
+        if len(kept) > TEXT_CHARACTERS:
+            break
+    return kept.strip()[:TEXT_CHARACTERS]
 
 
 class Message:
@@ -58,26 +67,19 @@ class Message:
     @cached_property
     def headers(self) -> dict[str, list[str]]:
         """Every field's decoded values, by lower-case name. Delivery and other filters add to these."""
-        fields: dict[str, list[str]] = {}
-        for name, values in self._content.headers.items():
-            fields.setdefault(name.lower().strip(), []).extend(values)
-        return fields
+        return {name: list(map(mime.decoded, values)) for name, values in self._content.fields.items()}
 
     def header(self, name: str) -> str:
         """A field's first value, or an empty string."""
-        return self.headers.get(name.lower(), [""])[0]
+        return mime.decoded(self._content.fields.get(name.lower(), [""])[0])
 
     @cached_property
     def sender_headers(self) -> dict[str, list[str]]:
         """The `headers` that are safe to learn from: the same on the wire as in a mailbox."""
-        fields: dict[str, list[str]] = {}
-        for name, values in self._content.headers.items():
-            if (name := name.lower().strip()) in SENDER_HEADERS:
-                fields[name] = fields[name] + values if name in fields else values
+        written = self._content.fields.items()
+        fields = {name: list(map(mime.decoded, values)) for name, values in written if name in SENDER_HEADERS}
         if "subject" in fields:
-            subject = fields["subject"][0][:HEADER_CHARACTERS].strip()
-            tag = FILTER_TAG.match(subject)
-            fields["subject"] = [undisguise(subject[tag.end() :] if tag else subject)]
+            fields["subject"] = [undisguise(untagged(fields["subject"][0].strip()[:HEADER_CHARACTERS]))]
             if not fields["subject"][0]:  # a filter may have added the field just for its tag
                 del fields["subject"]
         return fields
@@ -89,10 +91,7 @@ class Message:
 
     def addresses(self, name: str) -> list[NamedAddress]:
         """The names and addresses in the first field of this name, such as `reply-to`."""
-        field = field_pattern(re.escape(name)).search(
-            self.scanned, 0, header_end(self.scanned, SECTION_BYTES)
-        )
-        return named_addresses(" ".join(as_text(field["value"]).split())) if field else []
+        return named_addresses(mime.as_written(self._content.fields.get(name.lower(), [""])[0]))
 
     @cached_property
     def _author(self) -> NamedAddress:
@@ -111,10 +110,13 @@ class Message:
     @cached_property
     def text(self) -> str:
         """What a reader sees: HTML is rendered, and disguised letters are made plain."""
-        text = "\n".join(self._content.texts)
-        if len(text) > TEXT_CHARACTERS:  # blank space must not use up the budget
-            text = "\n".join(filter(None, (" ".join(line.split()) for line in text.split("\n"))))
-        return undisguise(text[:TEXT_CHARACTERS].strip())[:TEXT_CHARACTERS]
+        return _readable(self._content.texts)
+
+    @property
+    def html_text(self) -> str:
+        """The part of `text` that the HTML shows."""
+        texts = [page.text for page in self._content.pages]
+        return self.text if texts == self._content.texts else _readable(texts)
 
     @property
     def html(self) -> str:
@@ -128,9 +130,8 @@ class Message:
 
     @cached_property
     def links(self) -> list[Link]:
-        """The HTML's links, then the URLs written in the text."""
-        links = [link for page in self._content.pages for link in page.links()]
-        return links + [Link(url.rstrip(".,;:!?)]")) for url in _URL.findall(self.text)]
+        """The HTML's links, then the URLs written in the text, without any gateway's wrapping."""
+        return all_links([link for page in self._content.pages for link in page.links()], self.text)
 
     @property
     def attachments(self) -> list[Attachment]:
@@ -144,7 +145,7 @@ class Message:
     @cached_property
     def attached_messages(self) -> list["Message"]:
         """Messages forwarded as attachments. This reads the whole message, past the scan budget."""
-        return [Message(raw) for raw in mime.attached_messages(bytes(self.raw))]
+        return [Message(raw) for raw in mime.attached_messages(whole(self.raw))]
 
     @cached_property
     def identity(self) -> str:

@@ -1,118 +1,153 @@
-"""The MIME tree as a mail reader sees it.
-
-Readers put up with things that the parser refuses or misreads, and spammers rely on that. Such mail is
-rewritten into a form that the parser reads in the same way as they do.
-"""
+"""The MIME tree as a mail reader sees it."""
 
 import re
-from collections.abc import Iterator
-from hashlib import blake2b
+from contextlib import suppress
+from dataclasses import dataclass, field
 
 from fast_mail_parser import ParseError, PyLazyMimePart, parse_email_tree
 
-from mailfilter.mail.charsets import as_text, from_base64
+from mailfilter.mail import repairs
+from mailfilter.mail.charsets import as_text, decode_words, from_base64
 
-Part = PyLazyMimePart
+MAX_PARTS = 500
+_ENCODED_WORDS = 1000
+_RAW_LINES = 20
+_BOUNDARY_REPAIRS = 3
+_BOUNDARIES = 20
 
-MAX_PARTS = 1000
-_ENCODED_WORDS = 2000
-_BOUNDARY_REPAIRS = 4
-_SLOPPY = "X-Mailfilter-Sloppy"
+_MASK = "=\0?"
+"""Stands for the `=?` of an encoded word in the header, so that the parser leaves it for us to decode."""
+_WORD_START = re.compile(rb"=\?(?=[^?\s]{1,60}\?[bBqQ]\?)")
+_RAW_LINE = re.compile(rb"^(?!.*boundary)[^\n\x1b\x80-\xff]*+[\x1b\x80-\xff].*+", re.M | re.I)
+_CHARSET = re.compile(rb"""charset\s{0,9}=\s{0,9}["']?([\w.:-]{1,40})""", re.I)
+_PARAMETER = re.compile(r"""(?<![\w-])([\w-]++)\s*+=\s*+(?:"([^"]*+)"|([^\s;"]*+))""")
+_FIELD_NAMES = re.compile(rf"(?:{repairs.FIELD_NAME}\n)*+")
+_ENCODINGS = frozenset(("7bit", "8bit", "binary", "base64", "quoted-printable", repairs.SLOPPY_BASE64))
 
-_CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.I)
-_BOUNDARY = re.compile(r'boundary\s*=\s*(?:"([^"]{1,200})"|([^\s;"]{1,200}))', re.I)
-_BASE64_FIELD = re.compile(rb"\ncontent-transfer-encoding[ \t]*:\s{0,80}base64", re.I)
-_MESSAGE_FIELD = re.compile(rb"\ncontent-type[ \t]*:\s{0,80}message/rfc822", re.I)
-_DELIMITER_END = rb"(?=(?:--)?[ \t]*(?:\n|\Z))"
-_ENDS_DELIMITER = re.compile(_DELIMITER_END)
-
-
-def parse(data: bytes) -> Part:
-    """The tree of a message with LF line ends. Raises ParseError if there is none."""
-    if len(data) > 8 * _ENCODED_WORDS and data.count(b"=?") > _ENCODED_WORDS:
-        *early, late = data.split(b"=?", _ENCODED_WORDS)  # they cost the parser quadratic time
-        data = b"=?".join([*early, late.replace(b"=?", b"= ?")])
-    root = parse_email_tree(data, mode="lazy")
-    for _ in range(_BOUNDARY_REPAIRS):
-        if not root.content_type.startswith(("multipart/", "message/")):
-            break
-        boundary = next((each for each in _boundaries(root) if _has_lookalike(data, each)), None)
-        if boundary is None:
-            break
-        data = _rename(data, boundary)
-        root = parse_email_tree(data, mode="lazy")
-    return root
+Fields = dict[str, list[str]]
+"""Values by lower-case name. `decoded` or `as_written` makes text of one."""
 
 
-def lenient(data: bytes) -> bytes:
-    """Rewrite a message so that the parser leaves its base64 and its attached messages undecoded."""
-    data = _BASE64_FIELD.sub(f"\n{_SLOPPY}: base64".encode(), b"\n" + data.lstrip(b" \t"))
-    return _MESSAGE_FIELD.sub(b"\nContent-Type: text/plain", data)[1:]
+@dataclass(slots=True)
+class Part:
+    node: PyLazyMimePart
+    kind: str
+    fields: Fields
+    children: list["Part"] = field(default_factory=list)
+
+    @property
+    def filename(self) -> str:
+        return decoded(self.node.filename)
+
+    @property
+    def size(self) -> int:
+        return self.node.encoded_size or 0
+
+    @property
+    def encoding(self) -> str:
+        return self.fields.get("content-transfer-encoding", ["7bit"])[0].lower()
+
+    def parameters(self) -> dict[str, str]:
+        """Those of `Content-Type`, by lower-case name."""
+        found = _PARAMETER.findall(self.fields.get("content-type", [""])[0][:2000])
+        return {name.lower(): quoted or bare for name, quoted, bare in reversed(found)}
+
+    def content(self) -> bytes:
+        """Raises ParseError if the transfer encoding is broken and the message was not repaired."""
+        content = self.node.content or b""
+        return from_base64(content) if self.encoding == repairs.SLOPPY_BASE64 else content
+
+    def is_sloppy(self) -> bool:
+        return not (
+            repairs.MIME_TYPE.fullmatch(self.kind)
+            and self.encoding in _ENCODINGS
+            and _FIELD_NAMES.fullmatch("\n".join([*self.node.headers, ""]))
+            and (self.children or not self.kind.startswith("multipart/"))
+        )
 
 
-def flat(data: bytes) -> bytes:
-    """Rewrite a message so that the parser takes its whole body for one text."""
-    return b"Content-Type: text/plain\n" + lenient(data)
+def parse(data: bytes, *, repair: bool = False) -> list[Part]:
+    """The parts of a message with LF line ends, in order, the whole first. Raises ParseError if it has none.
+
+    Repairs are made where they are seen to be needed. Broken base64 shows only later, and needs `repair`.
+    """
+    data = _masked(data)
+    parts = [] if repair else _parts(data)
+    if repair or any(map(Part.is_sloppy, parts)):
+        parts = _parts(data := repairs.with_plain_fields(data))
+        if any(map(Part.is_sloppy, parts)) and (boundaries := _boundaries(parts)):
+            for boundary in boundaries[:_BOUNDARY_REPAIRS]:
+                data = repairs.with_fresh_boundary(repairs.with_gaps(data, boundary), boundary)
+            parts = _parts(data)
+    if len(parts) > 1:
+        found = [each for each in _boundaries(parts) if repairs.has_lookalike(data, each)]
+        for boundary in found[:_BOUNDARY_REPAIRS]:
+            data = repairs.with_fresh_boundary(data, boundary)
+        if found:
+            return _parts(data)
+    return parts
 
 
-def walk(root: Part) -> Iterator[Part]:
-    pending = [root]
-    for _ in range(MAX_PARTS):
-        if not pending:
-            return
-        yield (part := pending.pop())
-        pending += reversed(part.children)
+def decoded(value: str) -> str:
+    return decode_words(as_written(value)) if "\0" in value else value
 
 
-def decode(part: Part) -> str:
-    """A text part's text. Raises ParseError if its transfer encoding is broken."""
-    content = part.content or b""
-    if _SLOPPY in part.headers:
-        content = from_base64(content)
-    label = _CHARSET.search(_content_type(part))
-    text = as_text(content, label[1] if label else "")
-    return text.replace("\r\n", "\n") if "\r" in text else text
+def as_written(value: str) -> str:
+    return value.replace(_MASK, "=?")
+
+
+def declared_charset(data: bytes) -> str:
+    """The first charset that is named anywhere in the data."""
+    return label[1].decode() if (label := _CHARSET.search(data)) else ""
 
 
 def attached_messages(raw: bytes) -> list[bytes]:
-    try:
-        pending = [parse(raw)]
-        found = []
+    found = []
+    with suppress(ParseError):
+        pending = parse(raw)[:1]
         while pending:
             part = pending.pop()
-            if part.is_message or part.filename.lower().endswith(".eml"):
-                found.append(part.content or b"")
+            if part.node.is_message or part.filename.lower().endswith(".eml"):
+                found.append(part.content())
             else:
                 pending += reversed(part.children)
-    except ParseError:
-        return []
     return found
 
 
-def _content_type(part: Part) -> str:
-    headers = part.headers
-    values = headers.get("Content-Type") or next(
-        (v for k, v in headers.items() if k.lower() == "content-type"), None
-    )
-    return values[0] if values else ""
+def _masked(data: bytes) -> bytes:
+    """The message with a header in UTF-8 whose encoded words the parser will not touch."""
+    if len(data) > 8 * _ENCODED_WORDS and b"?" in data and data.count(b"=?") > _ENCODED_WORDS:
+        *early, late = data.split(b"=?", _ENCODED_WORDS)  # they cost the parser quadratic time
+        data = b"=?".join([*early, late.replace(b"=?", b"= ?")])
+    head = original = data[:end] if (end := data.find(b"\n\n")) >= 0 else b""
+    if not head.isascii() or b"\x1b" in head:
+        charset = declared_charset(data)
+
+        def in_utf8(line: re.Match[bytes]) -> bytes:
+            return as_text(line[0], charset if line[0].isascii() else "", likely=charset).encode()
+
+        head = _RAW_LINE.sub(in_utf8, head, count=_RAW_LINES)
+    if b"?" in head:
+        head = _WORD_START.sub(_MASK.encode(), head)
+    return data if head is original else head + data[end:]
 
 
-def _boundaries(root: Part) -> Iterator[bytes]:
-    for part in walk(root):
-        if part.content_type.startswith("multipart/") and (found := _BOUNDARY.search(_content_type(part))):
-            yield (found[1] or found[2]).encode()
+def _parts(data: bytes) -> list[Part]:
+    parts: list[Part] = []
+    pending: list[tuple[PyLazyMimePart, Part | None]] = [(parse_email_tree(data, mode="lazy"), None)]
+    while pending and len(parts) < MAX_PARTS:
+        node, parent = pending.pop()
+        fields: Fields = {}
+        for name, values in node.headers.items():
+            name = name.lower().strip()
+            fields[name] = fields[name] + values if name in fields else values
+        parts.append(part := Part(node, node.content_type, fields))
+        if parent:
+            parent.children.append(part)
+        pending += [(child, part) for child in reversed(node.children[:MAX_PARTS])]
+    return parts
 
 
-def _has_lookalike(data: bytes, boundary: bytes) -> bool:
-    """The parser takes any line that merely starts with a boundary for a delimiter."""
-    return not all(map(_ENDS_DELIMITER.match, data.split(b"\n--" + boundary)[1:]))
-
-
-def _rename(data: bytes, boundary: bytes) -> bytes:
-    """Give the true delimiters, and their declaration, a name that no line of the message starts with."""
-    fresh = blake2b(data, digest_size=12).hexdigest().encode()
-    old = re.escape(boundary)
-    data = re.sub(rb"\n--" + old + _DELIMITER_END, b"\n--" + fresh, data)
-    return re.sub(
-        rb'(?i:boundary)\s{0,80}=\s{0,80}(?:"%b"|%b(?=[\s;]))' % (old, old), b"boundary=" + fresh, data
-    )
+def _boundaries(parts: list[Part]) -> list[bytes]:
+    names = [part.parameters().get("boundary") for part in parts if part.kind.startswith("multipart/")]
+    return [name.encode() for name in names[:_BOUNDARIES] if name and len(name) <= 200]

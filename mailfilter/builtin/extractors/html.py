@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from mailfilter import Extractor, Link, Message
+from mailfilter import Extractor, Message
 from mailfilter.builtin.extractors.findings import band
 
 IMAGE = re.compile(r"<img[\s/]", re.IGNORECASE)
-SHOWN_DOMAIN = re.compile(r"(?:https?://)?(?:www\.)?((?:[\w-]{1,63}\.){1,8}[^\W\d]{2,24})(?:[/:?#]\S*)?")
 CAPTION_LETTERS = 100
 """Mail with pictures and less text than this is image-only."""
 
@@ -22,19 +21,10 @@ def _tricks(message: Message) -> Iterator[str]:
         return
     images = len(IMAGE.findall(message.html))
     yield f"images={band(images)}"
-    if images and len("".join(message.text.split())) < CAPTION_LETTERS:
+    if images and len("".join(message.html_text.split())) < CAPTION_LETTERS:
         yield "image-only"
     if hidden := message.hidden_text.split():
         yield "hidden-text"
         yield f"hidden-words={band(len(hidden))}"
-    if any(map(_misleads, message.links)):
+    if any(link.misleads for link in message.links):
         yield "misleading-link"
-
-
-def _misleads(link: Link) -> bool:
-    """Whether the text names one site and the link leads to another."""
-    shown = SHOWN_DOMAIN.fullmatch(link.text.strip().lower())
-    if shown is None or not link.domain:
-        return False
-    named, target = f".{shown[1]}", f".{link.domain.removeprefix('www.')}"
-    return not (target.endswith(named) or named.endswith(target))

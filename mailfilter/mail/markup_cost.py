@@ -1,0 +1,113 @@
+"""Telling beforehand whether the HTML parser will be quick.
+
+It takes quadratic time over deep nesting, over many attributes in a tag or names in a page, and over
+formatting tags such as `<b>`, which it copies into every later paragraph if they are left open. Each limit
+here holds one of those to about ten milliseconds.
+"""
+
+import re
+
+import numpy as np
+
+_MAX_TAGS = 3000
+_MAX_WORDS = 16_000
+_COPYING_NANOSECONDS = 15_000_000
+_BYTES_TIMES_TAG_BYTES = 80_000_000
+"""The page's length times the length up to which a tag may hold any number of attributes."""
+_MAX_ROOTS = 30
+_HARMLESS_BYTES = 600
+_ALIKE_COPIES = 3
+"""The parser keeps no more than this many identical formatting tags open."""
+
+ATTRIBUTES = (
+    rb"(?:[\s/]*+[^\s/>][^\s/>=]*+"
+    rb"""(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|(?!["'])[^\s>]*+)|(?!\s*+=))){0,%d}+[\s/]*+>"""
+)
+"""Matches the rest of a tag after its name, if it has no more attributes than the number filled in."""
+_WATCHED_NAMES = b"a b big code em font i nobr s small strike strong tt u body html".split()
+_WATCHED_TAG = re.compile(
+    rb"<((?i:%b))(?=[\s/>])(?:(%b)|(%b))?" % (b"|".join(_WATCHED_NAMES), ATTRIBUTES % 4, ATTRIBUTES % 30)
+)
+_UNCROWDED_TAG = re.compile(rb"<[^\s/>]*+" + ATTRIBUTES % 40)
+_TAG_START = re.compile(rb"<[A-Za-z]")
+_MAY_OPEN_VALUE = frozenset(b"= \t\n\r\f")
+
+
+def _watched_starts() -> np.ndarray:
+    """For each two bytes after a `<`, whether they may start one of the watched names."""
+    starts = np.zeros((256, 256), bool)
+    for name in _WATCHED_NAMES:
+        for first in name[:1] + name[:1].upper():
+            starts[list(name[1:2] + name[1:2].upper() or b" \t\n\r\f/>"), first] = True
+    return starts.ravel()
+
+
+_WATCHED_STARTS = _watched_starts()
+
+
+def is_quick(page: bytes, share: float) -> bool:
+    """Whether the parser surely reads this page within its `share` of the time for one message.
+
+    The page must hold no vertical tab, which is white space to our patterns and not to the parser.
+    """
+    if len(page) < _HARMLESS_BYTES:
+        return True
+    data = np.frombuffer(page, np.uint8)
+    tags = (data[:-2] == ord("<")).nonzero()[0]
+    if len(tags) > _MAX_TAGS * share**0.5:
+        return False
+    if len(page) > 3 * _MAX_WORDS * share and _words(data) > _MAX_WORDS * share**0.5:
+        return False
+    starts = np.ndarray(len(page) - 2, "<u2", page, 1, (1,))[tags]
+    copying = _copying_time(page, tags[_WATCHED_STARTS[starts]].tolist())
+    if copying * len(tags) > _COPYING_NANOSECONDS * share:
+        return False
+    return not _has_crowded_tag(page, max(int(_BYTES_TIMES_TAG_BYTES * share / len(page)), 200))
+
+
+def _words(data: np.ndarray) -> int:
+    """How many attribute names there can be at most."""
+    gaps = (data <= ord('"')) | (data == ord("'")) | (data == ord("/"))
+    return int(np.count_nonzero(gaps[:-1] > gaps[1:]))
+
+
+def _copying_time(page: bytes, positions: list[int]) -> float:
+    """The nanoseconds that it takes to copy all the formatting tags that can be open at once."""
+    slowest_link, roots = 0, 0
+    copies: dict[bytes, list[int]] = {}
+    for position in positions:
+        if (tag := _WATCHED_TAG.match(page, position, position + 8000)) is None:
+            continue
+        if tag.lastindex == 1:
+            return float("inf")
+        size = tag.end() - position
+        time = 150 + size // 2 + (min(10 * size, 400) if tag.lastindex == 2 else 3000)
+        if (name := tag[1].lower()) == b"a":  # A link closes the one before it.
+            slowest_link = max(slowest_link, time)
+        elif name in (b"body", b"html"):  # Their attributes are all added to the first.
+            roots += 1
+        else:
+            copies.setdefault(tag[0], []).append(time)
+    if roots > _MAX_ROOTS:
+        return float("inf")
+    return slowest_link + sum([sum(times[:_ALIKE_COPIES]) for times in copies.values()])
+
+
+def _has_crowded_tag(page: bytes, window: int) -> bool:
+    """Tags are examined only in stretches of `window` bytes that lack a `>` which surely ends any tag."""
+    start, patience = 0, 2 * len(page)
+    while start + window < len(page):
+        end = page.rfind(b">", start, start + window)
+        double, single = page.rfind(b'"', start, end + 1), page.rfind(b"'", start, end + 1)
+        if end >= 0 and not (
+            (double >= 0 and page[double - 1] in _MAY_OPEN_VALUE)
+            or (single >= 0 and page[single - 1] in _MAY_OPEN_VALUE)
+        ):
+            start = end + 1
+            continue
+        for opening in _TAG_START.finditer(page, start, start + window + 1):
+            tag = _UNCROWDED_TAG.match(page, opening.start())
+            if tag is None or (patience := patience - (tag.end() - tag.start())) < 0:
+                return True
+        start += window
+    return False

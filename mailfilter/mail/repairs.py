@@ -1,0 +1,75 @@
+"""Rewriting MIME that readers put up with, so that the parser reads it as they do."""
+
+import re
+from hashlib import blake2b
+
+SLOPPY_BASE64 = "x-mailfilter-base64"
+"""A transfer encoding that the parser does not know, and so leaves for us to decode."""
+FIELD_NAME = r"[\w!#$%&'*+^`|~.-]++"
+MIME_TYPE = re.compile(r"[\w.+-]++/[\w.+-]++")
+_MAX_EDITS = 1000
+
+_FIELD = rf"(?:{FIELD_NAME}[ \t]*+:(?!//)|[ \t]).*+\n"
+_PART_HEADER = re.compile(rf"^content-[\w-]++[ \t]*+:.*+\n(?:{_FIELD})*+\n?".encode(), re.I | re.M)
+_MIME_FIELD = re.compile(
+    rb"^content-(type|transfer-encoding|disposition)[ \t]*:(.*+(?:\n[ \t].*+)*+)", re.I | re.M
+)
+_COMMENT = re.compile(r'("[^"]*+")|\([^()]*+\)')
+_PARAMETER = re.compile(r'(?<![\w*-])([\w*-]++)\s*+=\s*+("[^"]*+"|[^\s;]*+)')
+_DELIMITER_END = rb"(?=(?:--)?[ \t]*+(?:\n|\Z))"
+_ATTACHED_MESSAGE = re.compile(rb"\ncontent-type[ \t]*:\s{0,80}message/rfc822", re.I)
+
+
+def with_plain_fields(data: bytes) -> bytes:
+    """Give each part's header its blank line, and its MIME fields their standard form."""
+    return _PART_HEADER.sub(_plain_header, data, count=_MAX_EDITS)
+
+
+def with_gaps(data: bytes, boundary: bytes) -> bytes:
+    """Put a blank line before the text of each part that has no header."""
+    start = rb"(\n--%b[ \t]*+\n(?:%b)*+)(?!\n)" % (re.escape(boundary), _FIELD.encode())
+    return re.sub(start, rb"\1\n", data, count=_MAX_EDITS)
+
+
+def with_messages_as_text(data: bytes) -> bytes:
+    return _ATTACHED_MESSAGE.sub(b"\nContent-Type: text/plain", b"\n" + data, count=_MAX_EDITS)[1:]
+
+
+def as_one_text(data: bytes) -> bytes:
+    return b"Content-Type: text/plain\n" + data
+
+
+def has_lookalike(data: bytes, boundary: bytes) -> bool:
+    """The parser takes any line that merely starts with a boundary for a delimiter."""
+    lines = data.split(b"\n--" + boundary, _MAX_EDITS)[1:]
+    return not all(map(_ENDS_DELIMITER.match, lines))
+
+
+def with_fresh_boundary(data: bytes, boundary: bytes) -> bytes:
+    """Give the true delimiters, and their declaration, a name that no line of the message starts with."""
+    fresh = blake2b(boundary + data[:: len(data) // 5000 + 1], digest_size=12).hexdigest().encode()
+    old = re.escape(boundary)
+    data = re.sub(rb"\n--" + old + _DELIMITER_END, b"\n--" + fresh, data, count=_MAX_EDITS)
+    declaration = rb'=\s{0,80}(?:"%b"|%b(?=[\s;]))' % (old, old)
+    return re.sub(declaration, b"=" + fresh, data, count=_MAX_EDITS)
+
+
+_ENDS_DELIMITER = re.compile(_DELIMITER_END)
+
+
+def _plain_header(header: re.Match[bytes]) -> bytes:
+    fields = _MIME_FIELD.sub(_plain_field, header[0], count=5)
+    return fields if fields.endswith(b"\n\n") else fields + b"\n"
+
+
+def _plain_field(field: re.Match[bytes]) -> bytes:
+    name, value = field[1].decode().lower(), field[2].decode("latin-1")
+    if name == "transfer-encoding":
+        value = value.lower()
+        value = SLOPPY_BASE64 if "base64" in value else "quoted-printable" if "quoted-p" in value else "8bit"
+    elif name == "type":
+        value = _COMMENT.sub(r"\1", " ".join(value.split())[:1000], count=8) if "(" in value else value[:1000]
+        kind = MIME_TYPE.search(re.sub(r"\s*/\s*", "/", value.partition(";")[0][:200], count=1))
+        parameters = [f"{key}={text}" for key, text in _PARAMETER.findall(value)]
+        value = "; ".join([kind[0] if kind else "text/plain", *parameters])
+    return f"Content-{name}: {value}".encode("latin-1")
