@@ -1,8 +1,8 @@
-"""The default ensemble's errors beside bogofilter's and Rspamd's, then under stress.
+"""The default config's errors beside bogofilter's and Rspamd's, then under stress.
 
-python -m benchmarks.accuracy CORPORA [--no-peers]
+python -m benchmarks.accuracy CORPORA [--no-peers] [--only TASK...]
 
-CORPORA holds spamassassin/, lingspam/, enron1/ and recent-spam/, each with ham/ and spam/.
+benchmarks/accuracy.md describes the corpora and the tasks.
 """
 
 import argparse
@@ -17,31 +17,49 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from benchmarks import peers
-from benchmarks.protocols import TASKS, Corpus, Split, five_fold, read_corpus
+from benchmarks.protocols import TASKS, TODAY, Corpus, Split, five_fold, read_corpora
 from benchmarks.tables import heading, row
-from benchmarks.tricks import TRICKS, disguise
+from benchmarks.tricks import TRICKS, disguise, forge_thread
+from benchmarks.weights import Fitter, fold_of
 from mailfilter import Message, Verdict
-from mailfilter.config.ensemble import EnsembleConfig, PluginsConfig
+from mailfilter.adjust.snapshots import Snapshots
+from mailfilter.config import Config
+from mailfilter.pipeline.parts import Parts
+from mailfilter.pipeline.stages import Pipeline
 from mailfilter.registry import Registry
-from mailfilter.scoring.model import Model
-from mailfilter.training.fit import train
+from mailfilter.training.dataset import Dataset
+from mailfilter.training.fit import fit, weigh
 
 PADDING_WORDS = 200
+Weights = list[dict[str, float]]
 
 
-def trained(corpus: Corpus, rows: list[int]) -> Model:
-    examples = [(corpus.raws[row], corpus.spam[row]) for row in rows]
-    return train(examples, EnsembleConfig(), Registry.load(PluginsConfig())).model
+class Taught:
+    """The daemon's pipeline, judging each message by weights that were fitted without its sender's domain."""
+
+    def __init__(self, corpus: Corpus, rows: list[int], weights: Weights) -> None:
+        config = Config()
+        registry = Registry.load(config.plugins)
+        examples = [(corpus.raws[row], corpus.spam[row]) for row in rows]
+        dataset = Dataset.of(examples, registry.extractors(config.ensemble))
+        trained = fit(dataset, config.ensemble, registry)
+        self._models = [replace(trained.model, **weigh(dataset, trained.scores, each)) for each in weights]
+        self._pipeline = Pipeline(Parts(Snapshots(config, registry)))
+
+    def judge(self, raws: Iterable[bytes]) -> Iterator[peers.Judgement]:
+        for raw in raws:
+            self._pipeline.snapshots.model = self._models[fold_of(Message(raw))]
+            ruling = self._pipeline.judge_stored(raw).ruling
+            yield ruling.score, ruling.verdict is Verdict.SPAM
+
+    def junks(self, raws: Iterable[bytes]) -> list[bool]:
+        return [junked for _, junked in self.judge(raws)]
 
 
-def judge(model: Model, raws: Iterable[bytes]) -> list[peers.Judgement]:
-    results = [model.score(Message(raw)) for raw in raws]
-    return [(result.score, result.verdict() is Verdict.SPAM) for result in results]
-
-
-def run(name: str, corpus: Corpus, learned: list[int], judged: list[int]) -> list[peers.Judgement]:
+def run(name: str, corpus: Corpus, split: Split, weights: Weights) -> list[peers.Judgement]:
+    learned, judged = split
     if name == "mailfilter":
-        return judge(trained(corpus, learned), [corpus.raws[row] for row in judged])
+        return list(Taught(corpus, learned, weights).judge([corpus.raws[row] for row in judged]))
     with tempfile.TemporaryDirectory() as scratch:
         paths = peers.write_files(Path(scratch, "mail"), corpus.raws)
         with peers.rspamd() if name == "Rspamd" else nullcontext(peers.Bogofilter(Path(scratch))) as peer:
@@ -50,11 +68,13 @@ def run(name: str, corpus: Corpus, learned: list[int], judged: list[int]) -> lis
             return peer.judge([paths[row] for row in judged])
 
 
-def report(task: str, name: str, corpus: Corpus, splits: Iterable[Split], truth: list[bool]) -> None:
+def report(
+    task: str, name: str, corpus: Corpus, splits: Iterable[Split], truth: list[bool], weights: Weights
+) -> None:
     outcomes = [
         (truth[row], *judgement)
-        for learned, judged in splits
-        for row, judgement in zip(judged, run(name, corpus, learned, judged), strict=True)
+        for split in splits
+        for row, judgement in zip(split[1], run(name, corpus, split, weights), strict=True)
     ]
     spam, scores, junked = map(np.array, zip(*outcomes, strict=True))
     accuracy = f"{np.mean((scores > 0.5) == spam):.2%}" if name != "Rspamd" else "-"
@@ -76,17 +96,26 @@ def draws(corpus: Corpus, ham: int, spam: int) -> Iterator[Split]:
         yield learned, corpus.rest(learned)
 
 
-def stress(corpus: Corpus) -> None:
+def stress(corpus: Corpus, weights: Weights) -> None:
     for ham, spam in ((10, 10), (50, 50), (200, 200), (1000, 50), (50, 1000)):
-        report(
-            f"{ham} ham + {spam} spam, 5 draws", "mailfilter", corpus, draws(corpus, ham, spam), corpus.spam
-        )
+        task = f"{ham} ham + {spam} spam, 5 draws"
+        report(task, "mailfilter", corpus, draws(corpus, ham, spam), corpus.spam, weights)
     chance = random.Random(0)
     mislabelled = replace(corpus, spam=[spam != (chance.random() < 0.02) for spam in corpus.spam])
-    report("5-fold, 2 % of labels wrong", "mailfilter", mislabelled, five_fold(corpus), corpus.spam)
+    report("5-fold, 2 % of labels wrong", "mailfilter", mislabelled, five_fold(corpus), corpus.spam, weights)
 
 
-def tricks(corpus: Corpus, other: Corpus, recent: Corpus) -> None:
+def strangers(corpora: dict[str, Corpus], weights: Weights) -> None:
+    """What each site makes of mail from other archives."""
+    others = corpora["notices"].raws, corpora["recent-spam"].raws
+    heading("taught as", f"of {len(others[0])} notices, junked", f"of {len(others[1])} recent spam, caught")
+    for task in (*TODAY, "SpamAssassin later"):
+        source, protocol = TASKS[task]
+        taught = Taught(corpora[source], next(protocol(corpora[source]))[0], weights)
+        row(task, *(sum(taught.junks(raws)) for raws in others))
+
+
+def tricks(corpus: Corpus, other: Corpus, weights: Weights) -> None:
     chance = random.Random(0)
 
     def prose(source: Corpus, rows: list[int]) -> str:
@@ -94,41 +123,48 @@ def tricks(corpus: Corpus, other: Corpus, recent: Corpus) -> None:
         return " ".join(" ".join(texts).split()[:PADDING_WORDS])
 
     caught: dict[str, list[list[bool]]] = {trick: [[], []] for trick in TRICKS}
+    plain, forged = [], []
     for learned, judged in five_fold(corpus):
-        model = trained(corpus, learned)
+        taught = Taught(corpus, learned, weights)
         spam = [corpus.raws[row] for row in judged if corpus.spam[row]]
+        plain += taught.junks(spam)
+        forged += taught.junks(forge_thread(raw, number) for number, raw in enumerate(spam))
         sources = (other, other.rows(False)), (corpus, [row for row in judged if not corpus.spam[row]])
         for column, source in enumerate(sources):
             goods = [prose(*source) for _ in spam]
             for trick in TRICKS:
                 disguised = [disguise(raw, trick, good) for raw, good in zip(spam, goods, strict=True)]
-                caught[trick][column] += [junked for _, junked in judge(model, disguised)]
+                caught[trick][column] += taught.junks(disguised)
     heading("trick", "caught, with a stranger's prose", "caught, with the site's own ham")
     for trick, columns in caught.items():
         row(trick, *(f"{np.mean(column):.1%}" for column in columns))
-    junked = [junked for _, junked in judge(trained(corpus, corpus.rest([])), recent.raws)]
-    print(f"\nTrained on SpamAssassin alone, it catches {sum(junked)} of {len(junked)} in recent-spam.")
+    print(f"\nCaught as sent: {np.mean(plain):.1%}; with forged thread headers: {np.mean(forged):.1%}.")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
     parser.add_argument("--no-peers", action="store_true")
+    parser.add_argument(
+        "--only", nargs="+", choices=[*TASKS, "stress", "strangers", "tricks"], metavar="TASK"
+    )
     options = parser.parse_args()
-    corpora = {
-        name: read_corpus(options.corpora / name)
-        for name in ("spamassassin", "lingspam", "enron1", "recent-spam")
-    }
+    corpora = read_corpora(options.corpora)
+    weights = Fitter(corpora).held_out()
     heading("task", "filter", "ham / spam judged", "right at 0.5", "1-AUC", "ham junked", "spam missed")
     for task, (source, protocol) in TASKS.items():
-        # Rspamd's rules need whole messages, and the other corpora have only a subject and a body.
-        names = ["mailfilter", "bogofilter", "Rspamd"][
-            : 1 if options.no_peers else 3 if source == "spamassassin" else 2
-        ]
-        for name in names:
-            report(task, name, corpora[source], protocol(corpora[source]), corpora[source].spam)
-    stress(corpora["spamassassin"])
-    tricks(corpora["spamassassin"], corpora["lingspam"], corpora["recent-spam"])
+        # Rspamd's rules need whole messages, and two corpora have only a subject and a body.
+        rivals = ["bogofilter"] if source in ("lingspam", "enron1") else ["bogofilter", "Rspamd"]
+        if task in (options.only or TASKS):
+            for name in ["mailfilter", *([] if options.no_peers else rivals)]:
+                report(task, name, corpora[source], protocol(corpora[source]), corpora[source].spam, weights)
+    wanted = options.only or ("stress", "strangers", "tricks")
+    if "stress" in wanted:
+        stress(corpora["spamassassin"], weights)
+    if "strangers" in wanted:
+        strangers(corpora, weights)
+    if "tricks" in wanted:
+        tricks(corpora["spamassassin"], corpora["lingspam"], weights)
 
 
 if __name__ == "__main__":

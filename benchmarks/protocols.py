@@ -29,6 +29,14 @@ Split = tuple[list[int], list[int]]
 """The rows to learn, and the rows to judge."""
 
 
+def joined(*corpora: Corpus) -> Corpus:
+    return Corpus(
+        [name for each in corpora for name in each.names],
+        [raw for each in corpora for raw in each.raws],
+        [spam for each in corpora for spam in each.spam],
+    )
+
+
 def read_corpus(folder: Path) -> Corpus:
     """Ham then spam, each sorted by name."""
     paths = [path for label in ("ham", "spam") for path in sorted((folder / label).glob("*"))]
@@ -81,7 +89,40 @@ def halves(corpus: Corpus) -> Iterator[Split]:
     yield learned, corpus.rest(learned)
 
 
-TASKS = {
+def halves_reversed(corpus: Corpus) -> Iterator[Split]:
+    for learned, judged in halves(corpus):
+        yield judged, learned
+
+
+def office(corpus: Corpus) -> Iterator[Split]:
+    """The corpus is `lists` and `household`, whose names start with a date. No commercial ham is learned."""
+    household = [row for row, name in enumerate(corpus.names) if name[0].isdigit()]
+    spam = [row for row in household if corpus.spam[row]]
+    learned = corpus.rest(household) + spam[: len(spam) // 2]
+    yield learned, corpus.rest(learned)
+
+
+def channel(corpus: Corpus) -> Iterator[Split]:
+    """One list is learned from the earlier half of its ham alone."""
+    posts = [row for row, name in enumerate(corpus.names) if name.startswith("gvt-")]
+    ham = [row for row in posts if not corpus.spam[row]]
+    learned = corpus.rest(posts) + ham[: len(ham) // 2]
+    yield learned, corpus.rest(learned)
+
+
+def read_corpora(folder: Path) -> dict[str, Corpus]:
+    names = "household lists notices recent-spam spamassassin lingspam enron1".split()  # noqa: SIM905
+    corpora = {name: read_corpus(folder / name) for name in names}
+    return corpora | {"office": joined(corpora["lists"], corpora["household"])}
+
+
+TODAY = {
+    "office": ("office", office),
+    "household": ("household", halves),
+    "household reversed": ("household", halves_reversed),
+    "channel": ("lists", channel),
+}
+TASKS = TODAY | {
     "SpamAssassin 5-fold": ("spamassassin", five_fold),
     "SpamAssassin later": ("spamassassin", later),
     "SpamAssassin cold": ("spamassassin", cold),

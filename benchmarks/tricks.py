@@ -48,5 +48,11 @@ def rewrite(raw: bytes, content: str) -> bytes:
     return _MIME_FIELD.sub(b"", raw.partition(b"\n\n")[0] + b"\n") + content.encode()
 
 
+def forge_thread(raw: bytes, number: int) -> bytes:
+    """The message as it is, but claiming to be a reply from a mail program."""
+    parent = f"<{number * 7919:014}.GA{number}@mail.example.org>"
+    return f"In-Reply-To: {parent}\nReferences: {parent}\nUser-Agent: Mutt/1.4i\n".encode() + raw
+
+
 def disguise(raw: bytes, trick: str, good: str) -> bytes:
     return rewrite(raw, TRICKS[trick](Message(raw).text, good))

@@ -29,6 +29,10 @@ class MemberConfig(Section, frozen=True):
     normalise: Literal["l2", "max", "none"] = "l2"
     padding: Annotated[float, Meta(ge=0, le=1)] = 0.0
     """The share of spam that is learned a second time with good mail's text added."""
+    borrowing: Annotated[float, Meta(ge=0, le=1)] = 0.0
+    """The share of spam that is learned a second time under good mail's header."""
+    good_words: Share = 1.0
+    """A factor on the text features that are commoner in good mail, since a spammer can add those."""
 
 
 def default_members() -> dict[str, MemberConfig]:
@@ -41,6 +45,8 @@ def default_members() -> dict[str, MemberConfig]:
             weighting="log-tfidf",
             contrast=0.4,
             padding=padding,
+            borrowing=0.1,
+            good_words=0.5,
         )
 
     return {
@@ -58,6 +64,8 @@ class EnsembleConfig(Section, frozen=True):
     extra_extractors: tuple[Part, ...] = ()
     """Added to every member."""
     combiner: Part = "majority"
+    traits: bool = True
+    """Whether built-in knowledge of plain traits adjusts the vote."""
 
     def all_members(self) -> dict[str, MemberConfig]:
         return {

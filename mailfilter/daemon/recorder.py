@@ -47,6 +47,8 @@ class Recorder:
         OUTCOMES.labels(outcome.fate).inc()
         SCAN_SECONDS.observe(decision.scan_seconds)
         ACT_SECONDS.observe(outcome.seconds - decision.scan_seconds)
+        if decision.score is not None:
+            SCORES.observe(decision.score)
         self._count_votes(decision.result)
         next_queue_id = queue_id_in(outcome.detail) if outcome.fate is Fate.PASSED else ""
         record = record_of(decision, outcome.fate, outcome.detail, next_queue_id)
@@ -59,8 +61,6 @@ class Recorder:
 
     def _count_votes(self, result: Result) -> None:
         score = result.score
-        if score is not None:
-            SCORES.observe(score)
         for part in result.failures:
             PART_FAILURES.labels(part).inc()
         for member, vote in result.votes.items():

@@ -12,6 +12,7 @@ from mailfilter.config.ensemble import EnsembleConfig
 from mailfilter.mail.message import Message
 from mailfilter.registry import split
 from mailfilter.scoring.calls import PART_ERRORS, Call, direct
+from mailfilter.scoring.experience import Experience
 from mailfilter.scoring.extraction import Found, extract
 from mailfilter.scoring.member import Member, MessageMember, checked_probability
 from mailfilter.scoring.result import Result
@@ -40,6 +41,8 @@ class Model:
     members: dict[str, Member | MessageMember]
     combiner: Combiner
     tables: list[Table]
+    experience: Experience | None = None
+    """None if the built-in weights are not used, as in a model of format 1."""
 
     def score(self, message: Message, call: Call = direct) -> Result:
         """Take the vote. A part that fails costs its contribution, and is named in the result."""

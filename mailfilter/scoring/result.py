@@ -52,5 +52,8 @@ def verdict_at(score: float | None, threshold: float) -> Verdict:
 
 def shifted(score: float, log_odds: float) -> float:
     """The score once `log_odds` are added to its own."""
-    total = log(max(score, _SUREST) / max(1 - score, _SUREST)) + log_odds
-    return 1 / (1 + exp(min(-total, 700)))
+    return 1 / (1 + exp(min(-log_odds_of(score) - log_odds, 700)))
+
+
+def log_odds_of(score: float) -> float:
+    return log(max(score, _SUREST) / max(1 - score, _SUREST))

@@ -21,16 +21,19 @@ from mailfilter.api.errors import ConfigError, ModelError, cause
 from mailfilter.config.ensemble import EnsembleConfig, Part
 from mailfilter.registry import Registry, Role, extractor_parts
 from mailfilter.scoring import stand_ins
+from mailfilter.scoring.experience import Experience
 from mailfilter.scoring.member import Columns, Linear, Member, MessageMember
 from mailfilter.scoring.model import Model
 from mailfilter.scoring.tables import Table
 from mailfilter.scoring.vocabulary import Vocabulary
 
 MAGIC = b"mailfilter model"
-FORMAT = 1
+FORMAT = 2
 _HEAD = struct.Struct("<16sIII")
 _ALIGN = 64
-_RECORDS = {kind.__name__: kind for kind in (Columns, Linear, Member, MessageMember, Table, Vocabulary)}
+_RECORDS = {
+    kind.__name__: kind for kind in (Columns, Experience, Linear, Member, MessageMember, Table, Vocabulary)
+}
 _FACTS = ("version", "trained_at", "digest", "examples", "validation", "threshold", "reject_floor", "tables")
 _TRUSTED = ("sklearn.", "scipy.", "numpy.", "mailfilter.builtin.")
 
@@ -56,6 +59,7 @@ def dumps(model: Model) -> bytes:
     document = {name: getattr(model, name) for name in _FACTS} | {
         "config": msgspec.to_builtins(model.config),
         "members": model.members,
+        "experience": model.experience,
         "combiner": model.combiner if hasattr(model.combiner, "fit") else None,
     }
     text = json.dumps(document, default=encode).encode()

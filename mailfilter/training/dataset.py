@@ -8,6 +8,7 @@ from typing import Self, TypeAlias
 import numpy as np
 from scipy.sparse import csr_matrix
 
+from mailfilter.adjust.kinds import Profile, exemplar
 from mailfilter.api.errors import cause
 from mailfilter.api.features import Ids, Labels, Matrix, token_ids
 from mailfilter.api.progress import Progress, silent
@@ -40,6 +41,9 @@ class Dataset:
     fingerprints: Indexes
     senders: Ids
     """A hash of each sender; 0 for a document that is not mail."""
+    profiles: Sequence[Profile]
+    exemplars: Ids
+    """A hash of each message's `exemplar`."""
     extractors: Mapping[str, Extractor]
     blocks: dict[str, Block]
 
@@ -54,11 +58,13 @@ class Dataset:
         """An extractor that fails on an example adds nothing to it, as when scoring."""
         found: dict[str, list[Found]] = {label: [] for label in extractors}
         failures: dict[str, list[str]] = {}
-        fingerprints, senders = [], []
+        fingerprints, senders, profiles, exemplars = [], [], [], []
         for done, (raw, _) in enumerate(examples, 1):
             message = Message(raw)
             fingerprints.append(fingerprint(message))
             senders.append(message.sender)
+            profiles.append(Profile.of(message))
+            exemplars.append(exemplar(message, profiles[-1]))
             for label, extractor in extractors.items():
                 try:
                     found[label].append(call(f"extractor:{label}", extract, extractor, message))
@@ -77,15 +83,23 @@ class Dataset:
             labels,
             np.array(fingerprints),
             token_ids(senders),
+            profiles,
+            token_ids(exemplars),
             extractors,
             blocks,
         )
 
     def subset(self, rows: Indexes) -> Self:
         blocks = {label: Block(block.ids, block.values[rows]) for label, block in self.blocks.items()}
-        raws = [self.raws[row] for row in rows]
         return type(self)(
-            raws, self.labels[rows], self.fingerprints[rows], self.senders[rows], self.extractors, blocks
+            [self.raws[row] for row in rows],
+            self.labels[rows],
+            self.fingerprints[rows],
+            self.senders[rows],
+            [self.profiles[row] for row in rows],
+            self.exemplars[rows],
+            self.extractors,
+            blocks,
         )
 
     def common(self, documents: int) -> Self:

@@ -2,21 +2,24 @@
 
 import secrets
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from typing import TypedDict
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
+from mailfilter.adjust.weights import WEIGHTS
 from mailfilter.api.errors import MailfilterError, TooFewExamplesError, cause
-from mailfilter.api.features import Floats, Labels
+from mailfilter.api.features import Floats
 from mailfilter.api.progress import Progress, silent
 from mailfilter.api.roles import Combiner
 from mailfilter.config.ensemble import EnsembleConfig
 from mailfilter.registry import Registry, label
 from mailfilter.scoring.calls import Call, direct
+from mailfilter.scoring.experience import Experience
 from mailfilter.scoring.member import Member, MessageMember, checked_probability
 from mailfilter.scoring.model import Model, has_majority
 from mailfilter.scoring.result import NEUTRAL
@@ -24,6 +27,7 @@ from mailfilter.scoring.tables import build_tables
 from mailfilter.training import MIN_EXAMPLES
 from mailfilter.training.calibration import thresholds
 from mailfilter.training.dataset import Dataset, Labelled
+from mailfilter.training.experience import fit_experience
 from mailfilter.training.member import fit_calibrated, fit_member
 from mailfilter.training.sampling import SAMPLE, draw, hardest
 
@@ -90,7 +94,9 @@ def fit(dataset: Dataset, config: EnsembleConfig, registry: Registry, progress: 
         if hasattr(combiner, "fit"):
             combiner.fit(ballots, dataset.labels)
         scores = combine(combiner, ballots)
-    threshold, reject_floor = thresholds(scores, dataset.labels)
+    # Where most members judge by an administrator's rules, the vote is not ours to correct.
+    learned = 2 * sum(isinstance(member, Member) for member in members.values()) > len(members)
+    weighing = weigh(dataset, scores, WEIGHTS if config.traits and learned else None)
     now = time.time()
     model = Model(
         version=f"{datetime.fromtimestamp(now, UTC):%Y%m%d-%H%M%S%f}"[:-3] + f"-{secrets.token_hex(2)}",
@@ -98,15 +104,36 @@ def fit(dataset: Dataset, config: EnsembleConfig, registry: Registry, progress: 
         digest=registry.digest(config),
         config=config,
         examples={"ham": ham, "spam": spam},
-        validation=_validation(scores, dataset.labels, threshold),
-        threshold=threshold,
-        reject_floor=reject_floor,
         extractors=registry.extractors(config),
         members=members,
         combiner=combiner,
         tables=build_tables(members),
+        **weighing,
     )
     return Trained(model, scores)
+
+
+class Weighing(TypedDict):
+    """The fields of a model that depend on the built-in weights."""
+
+    experience: Experience | None
+    threshold: float
+    reject_floor: float | None
+    validation: dict[str, float]
+
+
+def weigh(dataset: Dataset, votes: Floats, weights: Mapping[str, float] | None) -> Weighing:
+    """The spam threshold is set on the adjusted score, and the floor for rejecting on the vote alone."""
+    experience, scores = fit_experience(dataset, votes, weights) if weights else (None, votes)
+    threshold, floor = thresholds(scores, dataset.labels)[0], thresholds(votes, dataset.labels)[1]
+    spam = dataset.labels == 1
+    validation = {
+        "accuracy": float(np.mean((votes > NEUTRAL) == spam)),
+        "auc_error": float(1 - roc_auc_score(spam, votes)),
+        "false_positive_rate": float(np.mean(scores[~spam] >= threshold)),
+        "false_negative_rate": float(np.mean(scores[spam] < threshold)),
+    }
+    return Weighing(experience=experience, threshold=threshold, reject_floor=floor, validation=validation)
 
 
 @contextmanager
@@ -123,13 +150,3 @@ def combine(combiner: Combiner, votes: Floats) -> Floats:
     return np.array(
         [checked_probability(combiner(row)) if has_majority(row) else NEUTRAL for row in ballots], float
     )
-
-
-def _validation(scores: Floats, labels: Labels, threshold: float) -> dict[str, float]:
-    spam = labels == 1
-    return {
-        "accuracy": float(np.mean((scores > NEUTRAL) == spam)),
-        "auc_error": float(1 - roc_auc_score(labels, scores)),
-        "false_positive_rate": float(np.mean(scores[~spam] >= threshold)),
-        "false_negative_rate": float(np.mean(scores[spam] < threshold)),
-    }

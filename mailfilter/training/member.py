@@ -16,10 +16,9 @@ from mailfilter.scoring.member import Columns, Indexes, Linear, Member, MessageM
 from mailfilter.training import families
 from mailfilter.training.calibration import sigmoid
 from mailfilter.training.dataset import Dataset
+from mailfilter.training.disguises import Disguises, reads_text
 
 FOLDS = 3
-UNPADDED = 100
-"""With no more examples of a class than this, padding would only blur what little is known."""
 _READINGS: dict[str, Reading] = {
     "binary": "presence",
     "idf": "presence",
@@ -69,12 +68,13 @@ def fit_member(dataset: Dataset, config: MemberConfig, registry: Registry) -> Me
             classifier.learn(pairs, dataset.labels)
         return member
     if getattr(classifier, "reads_presence", False):
-        config = structs.replace(config, weighting="binary", contrast=0, normalise="none")
+        config = structs.replace(config, weighting="binary", contrast=0, good_words=1, normalise="none")
     columns = select(dataset, config, registry)
     if not len(columns.scale):
         return Member(columns, Linear(columns.scale, 0.0))
-    padding = _padding(dataset, config.padding)
-    classifier.fit(matrix(columns, dataset, padding), np.append(dataset.labels[padding[0]], dataset.labels))
+    disguises = Disguises.draw(dataset, config.padding, config.borrowing)
+    labels = np.append(np.ones(len(disguises), dataset.labels.dtype), dataset.labels)
+    classifier.fit(matrix(columns, dataset, disguises), labels)
     return Member(columns, _linear(classifier) or classifier)
 
 
@@ -101,6 +101,13 @@ def select(dataset: Dataset, config: MemberConfig, registry: Registry) -> Column
     if config.contrast:
         prior = 2 / len(dataset)
         scale *= np.abs(np.log((spam[kept] / spams + prior) / (ham[kept] / hams + prior))) ** config.contrast
+    if config.good_words < 1 and np.count_nonzero(dataset.senders) > len(dataset) / 2:
+        # Documents that are not mail have nothing but their words to speak for them.
+        text = np.repeat(
+            [reads_text(dataset.extractors[name]) for name in blocks],
+            [len(each.ids) for each in blocks.values()],
+        )
+        scale[text[kept] & (spam[kept] / spams < ham[kept] / hams)] *= config.good_words
     ids: dict[str, Ids] = {}
     for name, block in blocks.items():
         ids[name] = block.ids[kept[(kept >= 0) & (kept < len(block.ids))]]
@@ -108,33 +115,17 @@ def select(dataset: Dataset, config: MemberConfig, registry: Registry) -> Column
     return Columns(ids, scale.astype(np.float32), _READINGS[config.weighting], config.normalise)
 
 
-def matrix(columns: Columns, dataset: Dataset, padding: tuple[Indexes, Indexes] | None = None) -> Matrix:
-    """The examples as a member's classifier sees them, after a row per pair of spam and ham in `padding`."""
+def matrix(columns: Columns, dataset: Dataset, disguises: Disguises | None = None) -> Matrix:
+    """The examples as a member's classifier sees them, after a row for each of the `disguises`."""
     parts = []
     for name, ids in columns.ids.items():
         part = _project(dataset.blocks[name].ids, dataset.blocks[name].values, ids)
-        if padding and len(padding[0]):
-            spam, ham = padding
-            padded = (
-                part[spam] + part[ham]
-                if getattr(dataset.extractors[name], "reads_text", False)
-                else part[spam]
-            )
-            part = vstack([padded, part], format="csr")
+        if disguises:
+            part = vstack([disguises.rows(part, dataset.extractors[name]), part], format="csr")
         parts.append(part)
     joined = hstack(parts, format="csr") if len(parts) > 1 else parts[0]
     joined.data = columns.weigh(joined.indptr, joined.indices, joined.data)
     return joined
-
-
-def _padding(dataset: Dataset, share: float) -> tuple[Indexes, Indexes]:
-    """Spam rows, and for each a ham row to pad it with. This teaches that good words do not excuse the rest
-    of a message, so it leaves out documents, which have nothing but words."""
-    chance = np.random.default_rng(0)
-    spam = np.flatnonzero((dataset.labels == 1) & (dataset.senders != 0))
-    ham = np.flatnonzero(dataset.labels == 0)
-    count = int(share * max(min(len(spam), len(ham)) - UNPADDED, 0))
-    return chance.permutation(spam)[:count], chance.permutation(ham)[:count]
 
 
 def _project(ids: Ids, values: Matrix, kept: Ids) -> Matrix:

@@ -39,7 +39,7 @@ class Chargrams:
         return owners[(self.n - 1) // 2 :][: len(grams(source, self.n))]
 
     def _source(self, message: Message) -> bytes:
-        codes = np.frombuffer(lower_case(message.subject, message.text), np.uint8)
+        codes = np.frombuffer(lower_case(message), np.uint8)
         inked = codes > _SPACE
         spaced = np.maximum(codes[1:][inked[1:] | inked[:-1]], _SPACE)  # one space for any run of blanks
         return b"".join(excerpt(spaced.tobytes(), self.limit))

@@ -7,15 +7,20 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from mailfilter import Ids
+from mailfilter import Ids, Message
+from mailfilter.builtin.extractors.posts import own_subject, own_text
 
 _SPREAD = np.array(0x9E3779B97F4A7C15, np.uint64)
 Pieces = TypeVar("Pieces", bytes, NDArray[np.intp])
 
 
+def lower_case(message: Message) -> bytes:
+    """The author's subject and text in UTF-8, with a space before them and eight after."""
+    return _lower_case(own_subject(message), own_text(message))
+
+
 @lru_cache(maxsize=1)  # each extractor of a message asks in turn
-def lower_case(subject: str, text: str) -> bytes:
-    """The subject and text in UTF-8, with a space before them and eight after."""
+def _lower_case(subject: str, text: str) -> bytes:
     return f" {subject} {text}        ".lower().encode()
 
 

@@ -12,6 +12,8 @@ _VALUE_CHARACTERS = 300
 class Headers:
     """Words of the sender-written header fields, each prefixed by its field, and the order of the fields."""
 
+    reads_header = True
+
     def __init__(self, *, order: bool = True) -> None:
         self.order = order
 

@@ -39,7 +39,7 @@ class WordPairs:
         return words + [" ".join(pair) for pair in pairwise(words)]
 
     def _words(self, message: Message) -> tuple[bytes, NDArray[np.intp], NDArray[np.intp]]:
-        source = lower_case(message.subject, message.text)
+        source = lower_case(message)
         inked = np.frombuffer(source, np.uint8) > 32
         edges = (inked[1:] != inked[:-1]).nonzero()[0].reshape(-1, 2)
         if len(edges) > self.limit:
