@@ -25,7 +25,11 @@ _FIELD = re.compile(
     rb"\n(%b|content-type|content-transfer-encoding)[ \t]*:(.*+(?:\n[ \t].*+)*+)" % b"|".join(_NAMES), re.I
 )
 _ENCODED_WORD = re.compile(rb"=\?([\w.:-]+)\?([bq])\?([^?]*)\?=", re.I)
-_TAGS = re.compile(rb"(?:\[[^\]]{0,60}\]|\{[^}]{0,60}\}|\([^)]{0,60}\)|\*++[^*]{0,60}\*++|spam:)*+", re.I)
+_TAGS = re.compile(
+    rb"(?:(?:\[[^\]]{0,60}\]|\{[^}]{0,60}\}|\([^)]{0,60}\)|<[^>]{0,60}>|\*++[^*]{0,60}\*++):?"
+    rb"|(?:spam|external|ext):)*+",
+    re.I,
+)
 _BOUNDARY = re.compile(rb'boundary\s*=\s*(?:"([^"]+)"|([^\s;"]+))', re.I)
 _QUOTED_FROM = re.compile(rb"\n>+From ")
 _SPACE = b" \t\r\n"

@@ -1,41 +1,55 @@
-"""The examples and their labels in one portable file: gzipped JSON, a header and then a line per message."""
+"""What people have taught, in one portable file.
+
+It is gzipped JSON: a header, a line per message, and from version 2 a line per row of the further tables.
+"""
 
 import gzip
 import zlib
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from itertools import groupby
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Table, bindparam
 
 from mailfilter import disk
 from mailfilter.api.errors import MailfilterError
 from mailfilter.api.progress import Progress
-from mailfilter.store import examples, ledger
+from mailfilter.store import examples, ledger, moves, schema
 from mailfilter.store.database import Database, batches
 from mailfilter.store.lesson import Label
 from mailfilter.store.recognition import counterparts
 from mailfilter.store.schema import labels
 
-_HEADER = b'{"format":"mailfilter-examples","version":1}\n'
+_HEADERS = [b'{"format":"mailfilter-examples","version":%d}\n' % version for version in (1, 2)]
 _NAMED = b'{"format":"mailfilter-examples",'
+_CARRIED: dict[Table, Callable[[Connection, list[dict[str, Any]]], None]] = {schema.moves: moves.merge}
+"""The further tables that hold what people decided, each with the function that merges its rows in."""
 
 
-class Entry(msgspec.Struct):
+class Entry(msgspec.Struct, omit_defaults=True):
     identity: Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{1,64}\Z")]
     labels: dict[str, tuple[Label | None, float]]
     """By source. None was withdrawn."""
     raw: bytes | None
     """None for a forgotten message."""
+    sender: str | None = None
+    standing: str | None = None
+
+
+class TableRow(msgspec.Struct):
+    table: str
+    row: dict[str, Any]
 
 
 def write(database: Database, path: Path, progress: Progress) -> int:
     """Write one snapshot, and return how many examples it holds."""
-    count = 0
+    count, encode = 0, msgspec.json.Encoder().encode_lines
     with database.read() as db, disk.replacing(path) as file, gzip.open(file, "wb", 3) as out:
-        out.write(_HEADER)
+        out.write(_HEADERS[-1])
+        notes = {each.identity: (each.sender, each.standing) for each in examples.oldest_first(db)}
         rows = db.execute(labels.select().order_by(labels.c.identity)).all()
         says = (
             (identity, {row.source: (row.label, row.at) for row in group})
@@ -43,23 +57,34 @@ def write(database: Database, path: Path, progress: Progress) -> int:
         )
         for batch in batches(says, 200):
             raws = examples.read_bodies(db, [identity for identity, _ in batch])
-            out.write(
-                msgspec.json.Encoder().encode_lines(Entry(key, own, raws.get(key)) for key, own in batch)
-            )
+            out.write(encode(Entry(key, own, raws.get(key), *notes.get(key, ())) for key, own in batch))
             count += len(raws)
             progress("Writing", count, None)
-        if not rows:  # a mistyped state folder must not replace a good backup
+        carried = list(_table_rows(db))
+        out.write(encode(carried))
+        if not (rows or carried):  # a mistyped state folder must not replace a good backup
             raise MailfilterError(f"there is nothing to back up in {database.name}")
     return count
 
 
+def _table_rows(db: Connection) -> Iterator[TableRow]:
+    for table in _CARRIED:
+        for row in db.execute(table.select()).mappings():
+            yield TableRow(str(table.name), {str(column): value for column, value in row.items()})
+
+
 def restore(database: Database, path: Path, progress: Progress) -> int:
     """Merge a backup in, and return how many examples it holds. A damaged file changes nothing."""
-    total = sum(entry.raw is not None for entry in _read(path))
+    total, carried = 0, defaultdict(list)
+    for line in _read(path):
+        if isinstance(line, TableRow):
+            carried[line.table].append(line.row)
+        else:
+            total += line.raw is not None
     with database.read() as db:
-        stored_as = counterparts(db, ((entry.identity, entry.raw) for entry in _read(path)))
+        stored_as = counterparts(db, ((entry.identity, entry.raw) for entry in _entries(path)))
     done = 0
-    for batch in batches(_read(path), 200):
+    for batch in batches(_entries(path), 200):
         with database.write() as db:
             _merge(db, {entry.identity: entry for entry in batch if entry.identity not in stored_as})
             for entry in batch:
@@ -67,20 +92,40 @@ def restore(database: Database, path: Path, progress: Progress) -> int:
                     _merge(db, {stored_as[entry.identity]: entry})
         done += sum(entry.raw is not None for entry in batch)
         progress("Restoring", done, total)
+    for table, merge in _CARRIED.items():
+        for rows in batches(carried[table.name]):
+            for row in rows:
+                if row.get("identity") in stored_as:
+                    row["identity"] = stored_as[row["identity"]]
+            with database.write() as db:
+                merge(db, rows)
     return total
 
 
 def _merge(db: Connection, entries: dict[str, Entry]) -> None:
     says = {key: {who: ledger.Say(*say) for who, say in each.labels.items()} for key, each in entries.items()}
     ledger.restore(db, says, {key: each.raw for key, each in entries.items() if each.raw is not None})
+    table = schema.examples
+    unread = table.update().where(table.c.identity == bindparam("key"), table.c.sender.is_(None))
+    if notes := [
+        {"key": key, "sender": each.sender, "standing": each.standing}
+        for key, each in entries.items()
+        if each.sender is not None
+    ]:
+        db.execute(unread, notes)
 
 
-def _read(path: Path) -> Iterator[Entry]:
+def _entries(path: Path) -> Iterator[Entry]:
+    return (line for line in _read(path) if isinstance(line, Entry))
+
+
+def _read(path: Path) -> Iterator[Entry | TableRow]:
     try:
         with gzip.open(path) as lines:
-            if (header := lines.readline(200)) != _HEADER:
+            if (header := lines.readline(200)) not in _HEADERS:
                 what = "is from a later release" if header.startswith(_NAMED) else "is not a backup"
                 raise MailfilterError(f"{path} {what} of mailfilter")
-            yield from map(msgspec.json.Decoder(Entry).decode, lines)
+            for line in lines:
+                yield msgspec.json.decode(line, type=TableRow if line.startswith(b'{"table"') else Entry)
     except (gzip.BadGzipFile, EOFError, zlib.error, msgspec.DecodeError) as error:
         raise MailfilterError(f"{path} is damaged, or is not a backup of mailfilter: {error}") from error

@@ -64,6 +64,17 @@ def withdraw(db: Connection, user: str) -> None:
     _remove(db, (moves.c.mailbox == user) & (moves.c.identity != _CHOICE))
 
 
+def merge(db: Connection, rows: Sequence[dict[str, Any]]) -> None:
+    """Enter another store's rows. Of two choices, or of opposite moves, for one sender, the later stands."""
+    for row in sorted(rows, key=lambda row: row["at"]):
+        alike = (moves.c.identity == _CHOICE) == (row["identity"] == _CHOICE)
+        rival = (moves.c.label != row["label"]) | (moves.c.identity == row["identity"])
+        rivals = (moves.c.mailbox == row["mailbox"]) & (moves.c.sender == row["sender"]) & alike & rival
+        if not db.scalar(select(func.count()).where(rivals, moves.c.at >= row["at"])):
+            _remove(db, rivals)
+            _add(db, **row)
+
+
 def in_force(db: Connection) -> Preferences:
     return Preferences.of(row[:3] for row in preferences(db))
 

@@ -44,7 +44,7 @@ COPIES = {
     "delivered": b"From a@b Mon\nReceived: by mx\n" + PLAIN.replace(b"\r\n\r\n", b"\r\nStatus: RO\r\n\r\n"),
     "quoted": PLAIN.replace(b"\nFrom Ann", b"\n>From Ann") + b"\n",
     "folded": PLAIN.replace(b"To: ", b"TO:\r\n\t"),
-    "tagged": PLAIN.replace(b"Subject: ", b"Subject: ***SPAM 7.1*** [External] "),
+    "tagged": PLAIN.replace(b"Subject: ", b"Subject: ***SPAM 7.1*** [acme-users] <EXT> External: "),
     "glued-tag": PLAIN.replace("Glück".encode(), b"[SUSPECTED SPAM]=?utf-8?B?R2zDvGNr?="),
     "tag-within-word": PLAIN.replace("Glück".encode(), b"=?ISO-8859-1?Q?[SPAM]_Gl=FCck?="),
     "base64": encoded("Base64", base64.encodebytes),

@@ -3,6 +3,8 @@ import gzip
 import pytest
 
 from mailfilter.api.errors import MailfilterError
+from mailfilter.cli.storing import open_node
+from mailfilter.store import moves, schema
 from tests.support.mail import ham, spam
 from tests.support.site import Site
 
@@ -33,7 +35,7 @@ def test_the_first_format_is_restored_and_a_bad_file_changes_nothing(site, tmp_p
     for content, complaint in (
         (gzip.compress(FIRST_FORMAT)[:-6], "damaged"),
         (ham(1), "not a backup"),
-        (gzip.compress(FIRST_FORMAT.replace(b":1}", b":2}")), "later release"),
+        (gzip.compress(FIRST_FORMAT.replace(b":1}", b":99}")), "later release"),
     ):
         file.write_bytes(content)
         with pytest.raises(MailfilterError, match=complaint):
@@ -42,6 +44,29 @@ def test_the_first_format_is_restored_and_a_bad_file_changes_nothing(site, tmp_p
     file.write_bytes(gzip.compress(FIRST_FORMAT))
     site.run("restore", file)
     assert [(row["source"], row["subject"]) for row in site.rows("examples", "list")] == [("user:ann", "hi")]
+
+
+def test_preferences_and_labels_set_aside_come_along_and_the_later_choice_stands(site, tmp_path):
+    def preferences(each):
+        with open_node(each.config).database.read() as db:
+            return {
+                (user, sender): preference.wish.name for user, sender, preference, _ in moves.preferences(db)
+            }
+
+    old = Site(tmp_path / "old")
+    old.run("learn", "--spam", "-", "--user", "ann", stdin=spam(1))
+    with open_node(old.config).database.write() as db:
+        db.execute(schema.examples.update().values(standing="held"))
+        for sender in "kept.example", "changed.example":
+            moves.choose(db, "bob", sender, wanted=True)
+    old.run("backup", file := tmp_path / "examples.gz")
+    with open_node(site.config).database.write() as db:
+        moves.choose(db, "bob", "changed.example", wanted=False)
+    for _ in range(2):
+        site.run("restore", file)
+    assert sorted(preferences(old).values()) == ["ALWAYS", "ALWAYS", "JUNKED"]
+    assert preferences(site) == preferences(old) | {("bob", "changed.example"): "NEVER"}
+    assert [row["set_aside"] for row in site.rows("examples", "list")] == ["held"]
 
 
 def test_an_empty_store_does_not_replace_a_backup(site):
