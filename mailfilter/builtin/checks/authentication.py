@@ -9,7 +9,7 @@ from typing import NamedTuple
 from mailfilter import DnsDownError, DnsError, Envelope, Facts, Message, Resolver
 from mailfilter.builtin.checks import dkim, dmarc
 from mailfilter.builtin.checks.canonical import Canonical
-from mailfilter.builtin.checks.spf import Spf
+from mailfilter.builtin.checks.spf import spf_result
 
 DOMAIN = re.compile(r"[\w.-]{1,253}")
 
@@ -26,7 +26,6 @@ class Authentication:
 
     def __init__(self, resolver: Resolver) -> None:
         self._resolver = resolver
-        self._spf = Spf(resolver)
 
     async def __call__(self, message: Message, envelope: Envelope) -> Facts:
         if envelope.outbound:
@@ -38,7 +37,9 @@ class Authentication:
             ("dkim", each.domain, each.result(canonical, self._resolver, time.time())) for each in signatures
         ]
         if envelope.client:
-            work.append(("spf", sender, self._spf.result(envelope.client, envelope.sender, envelope.helo)))
+            work.append(
+                ("spf", sender, spf_result(self._resolver, envelope.client, envelope.sender, envelope.helo))
+            )
         # Each runs by itself, or a forger could stall one look-up to be rid of all the results.
         tasks = [asyncio.create_task(coroutine) for _, _, coroutine in work]
         policy = asyncio.create_task(self._policy(spelled))

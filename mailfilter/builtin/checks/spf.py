@@ -1,88 +1,158 @@
-"""SPF (RFC 7208), evaluated by spftrace on the shared resolver's answers."""
+"""SPF (RFC 7208): whether a domain lets a client send its mail."""
 
-from contextlib import suppress
-from typing import Any, cast
-
-from spftrace import BaseResolver, Evaluator, SpfPermError
+import ipaddress
+import re
+from urllib.parse import quote
 
 from mailfilter import DnsDownError, DnsError, RecordType, Resolver
+from mailfilter.builtin.checks.spf_record import MACRO, Mechanism, PermanentError, packed, read_record
 
-MOST_BYTES = 12_000
-"""The most that one evaluation reads of DNS answers. Ten large providers' records come to a third of it."""
-MACRO_BYTES = 400
-"""What each macro counts for. It can grow to the length of an address, and is then trimmed label by label."""
-LONGEST_SENDER = 320
-MOST_REMEMBERED = 4096
-
-Lookup = tuple[str, RecordType, int]
-"""A question, and the hash of its answer."""
+MOST_TERMS, MOST_VOID, MOST_HOSTS = 10, 2, 10  # 4.6.4
+MOST_ADDRESSES = 100
+LONGEST_NAME, LONGEST_SENDER = 253, 320
+IPV4_IN_IPV6 = bytes(10) + b"\xff\xff"
+ESCAPES = {"%": "%", "_": " ", "-": "%20"}
 
 
-class Answers(BaseResolver):
-    """Gives spftrace its answers, and notes them."""
+async def spf_result(resolver: Resolver, client: str, sender: str, helo: str) -> str:
+    """RFC 8601's word. `sender` is empty for a bounce. Raises DnsDownError."""
+    local, _, domain = (sender or helo)[-LONGEST_SENDER:].rpartition("@")
+    try:
+        address = packed(client).removeprefix(IPV4_IN_IPV6)
+    except OSError:
+        return "none"
+    try:
+        evaluation = Evaluation(resolver, address, local or "postmaster", domain, helo[:LONGEST_SENDER])
+        return await evaluation.result(domain)
+    except PermanentError:
+        return "permerror"
+    except DnsDownError:
+        raise
+    except DnsError:
+        return "temperror"
 
-    def __init__(self, resolver: Resolver) -> None:
-        self._resolver = resolver
-        self.given: list[Lookup] = []
-        self.size = 0
-        self.has_macros = self.failed = False
 
-    async def _lookup(self, name: str, rtype: str) -> tuple[str, list[str]]:
-        kind = cast(RecordType, rtype)
+class Evaluation:
+    """One client and sender, and the look-ups that their records have used up."""
+
+    def __init__(self, resolver: Resolver, client: bytes, local: str, domain: str, helo: str) -> None:
+        self._resolver, self._client, self._number = resolver, client, int.from_bytes(client)
+        self._local, self._domain, self._helo = local, domain, helo
+        self._address_type: RecordType = "A" if len(client) == 4 else "AAAA"
+        self._terms = self._void = 0
+        self._names: list[str] | None = None
+
+    async def result(self, domain: str) -> str:
+        """The RFC's `check_host()`."""
+        if "." not in domain.rstrip(".") or domain.startswith("["):
+            return "none"
+        texts = await self._resolver.lookup(domain, "TXT")
+        records = [text for text in texts if text[:7].lower() in ("v=spf1", "v=spf1 ")]
+        if not records:
+            return "none"
+        if len(records) > 1:
+            raise PermanentError
+        record = read_record(records[0])
+        for each in record.mechanisms:
+            if self._holds(each.network, each) if each.network else await self._matches(each, domain):
+                return each.result
+        return (
+            await self._delegated(await self._target(record.redirect, domain))
+            if record.redirect
+            else "neutral"
+        )
+
+    async def _delegated(self, domain: str) -> str:
+        if (result := await self.result(domain)) == "none":
+            raise PermanentError
+        return result
+
+    def _holds(self, network: bytes, mechanism: Mechanism) -> bool:
+        if len(network) != len(self._client):
+            return False
+        host_bits = 32 - mechanism.length4 if len(network) == 4 else 128 - mechanism.length6
+        return not (int.from_bytes(network) ^ self._number) >> host_bits
+
+    async def _matches(self, mechanism: Mechanism, domain: str) -> bool:
+        if mechanism.name == "all":
+            return True
+        target = await self._target(mechanism.target, domain)
+        if mechanism.name == "include":
+            return await self._delegated(target) == "pass"
+        if mechanism.name == "exists":
+            return bool(await self._needed(target, "A"))
+        if mechanism.name == "ptr":
+            return any(_is_within(name, target) for name in await self._client_names())
+        if mechanism.name == "a":
+            return self._is_among(await self._needed(target, self._address_type), mechanism)
+        hosts = await self._needed(target, "MX")
+        if len(hosts) > MOST_HOSTS:
+            raise PermanentError
+        for host in hosts:
+            if self._is_among(await self._resolver.lookup(host, self._address_type), mechanism):
+                return True
+        return False
+
+    def _is_among(self, addresses: tuple[str, ...], mechanism: Mechanism) -> bool:
+        return any(self._holds(packed(address), mechanism) for address in addresses[:MOST_ADDRESSES])
+
+    async def _needed(self, name: str, kind: RecordType) -> tuple[str, ...]:
+        """The records that a term names. Only two terms may name none."""
+        records = await self._resolver.lookup(name, kind)
+        self._void += not records
+        if self._void > MOST_VOID:
+            raise PermanentError
+        return records
+
+    async def _client_names(self) -> list[str]:
+        """The client's host names that lead back to its address. A failed look-up only leaves one out."""
+        if self._names is None:
+            self._names = []
+            pointer = ipaddress.ip_address(self._client).reverse_pointer
+            for name in (await self._if_found(pointer, "PTR"))[:MOST_HOSTS]:
+                if self._client in map(packed, await self._if_found(name, self._address_type)):
+                    self._names.append(name)
+        return self._names
+
+    async def _if_found(self, name: str, kind: RecordType) -> tuple[str, ...]:
         try:
-            records = await self._resolver.lookup(name, kind)
+            return await self._resolver.lookup(name, kind)
         except DnsDownError:
             raise
         except DnsError:
-            self.failed = True
-            return "SERVFAIL", []
-        self.given.append((name, kind, hash(records)))
-        if kind == "TXT" and records:  # other texts only have to show that the answer was not empty
-            records = tuple([text for text in records if text[:6].lower() == "v=spf1"]) or ("",)
-        macros = sum([record.count("%") for record in records])
-        self.has_macros |= macros > 0
-        self.size += sum(map(len, records)) + macros * MACRO_BYTES
-        if self.size > MOST_BYTES:
-            raise SpfPermError("the records are too large")
-        return "NOERROR", list(records)
+            return ()
+
+    async def _target(self, pattern: str, domain: str) -> str:
+        """The name that a term looks up, with its macros expanded (7.3). This counts the term."""
+        self._terms += 1
+        if self._terms > MOST_TERMS:
+            raise PermanentError
+        if "%" not in pattern:
+            return pattern or domain
+        names = await self._client_names() if "%{p" in pattern.lower() else []
+        is_ipv4 = len(self._client) == 4
+        values = {
+            "s": f"{self._local}@{self._domain}",
+            "l": self._local,
+            "o": self._domain,
+            "d": domain,
+            "h": self._helo,
+            "i": ".".join(map(str, self._client) if is_ipv4 else self._client.hex()),
+            "v": "in-addr" if is_ipv4 else "ip6",
+            "p": max(names, key=lambda name: _is_within(name, domain), default="unknown"),
+        }
+        name = MACRO.sub(lambda macro: _expanded(macro, values), pattern).removesuffix(".")
+        return name if len(name) <= LONGEST_NAME else name[-LONGEST_NAME - 1 :].partition(".")[2]
 
 
-class Evaluation(Evaluator):
-    async def _explanation(self, *_: Any, **__: Any) -> None:
-        """Nobody is shown the text that `exp=` names, so no message waits for it."""
+def _expanded(macro: re.Match[str], values: dict[str, str]) -> str:
+    letter, count, backwards, separators, escape = macro.groups()
+    if escape:
+        return ESCAPES[escape]
+    parts = re.split(f"[{re.escape(''.join(sorted(set(separators or '.'))))}]", values[letter.lower()])
+    text = ".".join((parts[::-1] if backwards else parts)[-int(count or 0) :])
+    return quote(text, safe="") if letter.isupper() else text
 
 
-class Spf:
-    """Remembers each result with the answers that it rested on, and uses it for as long as those stand."""
-
-    def __init__(self, resolver: Resolver) -> None:
-        self._resolver = resolver
-        self._known: dict[tuple[str, ...], tuple[str, list[Lookup]]] = {}
-
-    async def result(self, client: str, sender: str, helo: str) -> str:
-        """RFC 8601's word. `sender` is empty for a bounce. Raises DnsDownError."""
-        if len(sender) > LONGEST_SENDER or len(helo) > LONGEST_SENDER:
-            return "permerror"
-        for_domain, for_sender = (client, (sender or helo).rpartition("@")[2]), (client, sender, helo)
-        known = self._known.get(for_domain) or self._known.get(for_sender)
-        if known and await self._still_stand(known[1]):
-            return known[0]
-        answers = Answers(self._resolver)
-        try:
-            result: str = (await Evaluation(answers).evaluate(client, sender, helo)).result
-        except ValueError:  # spftrace lets some malformed numbers through its parser
-            result = "permerror"
-        self._known.pop(for_domain, None)
-        if len(self._known) >= MOST_REMEMBERED:
-            self._known.clear()
-        if not answers.failed:
-            self._known[for_sender if answers.has_macros else for_domain] = result, answers.given
-        return result
-
-    async def _still_stand(self, lookups: list[Lookup]) -> bool:
-        with suppress(DnsError):
-            for name, kind, digest in lookups:
-                if hash(await self._resolver.lookup(name, kind)) != digest:
-                    return False
-            return True
-        return False
+def _is_within(name: str, domain: str) -> bool:
+    return f".{name}".lower().endswith(f".{domain.removesuffix('.')}".lower())
