@@ -11,6 +11,7 @@ from itertools import islice
 
 from mailfilter.api.envelope import Envelope
 from mailfilter.api.facts import Facts
+from mailfilter.mail.budget import SECTION_BYTES
 from mailfilter.mail.fields import BLANK_LINE, field_pattern, header_end
 from mailfilter.mail.message import Message
 from mailfilter.policy.reported import COMMENT, RESULTS, Report, reports_in, verifier_of
@@ -69,8 +70,9 @@ def with_doubt(message: Message, facts: Facts) -> Facts:
     """The facts, with `from:ambiguous` if a reader could be shown another author than `message.sender`."""
     if not facts:
         return facts
-    blank = BLANK_LINE.search(message.raw)
-    fields = list(islice(FROM.finditer(message.raw, 0, blank.end() if blank else len(message.raw)), 2))
+    blank = BLANK_LINE.search(message.raw, 0, SECTION_BYTES)
+    end = blank.end() if blank else len(message.raw)
+    fields = list(islice(FROM.finditer(message.raw, 0, end), 2)) if end <= SECTION_BYTES else []
     mailbox = MAILBOX.fullmatch(fields[0]["value"]) if len(fields) == 1 else None
     if mailbox and mailbox["address"].decode(errors="replace").lower() == message.sender:
         return facts

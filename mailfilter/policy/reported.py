@@ -5,6 +5,7 @@ It is read raw and strictly: what the verifier wrote one way must not be read an
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from mailfilter.api.facts import Facts
@@ -56,10 +57,14 @@ def results_value(verifier: str, facts: Facts) -> str:
 
 def bears_name(value: bytes, verifier: str) -> bool:
     """Whether any reader, however lax, could take a header's value to come from `verifier`."""
-    text = value.lower().translate(None, b'"\\').lstrip()
-    if text.startswith(b"("):  # readers differ on where a comment ends
-        return verifier.encode() in text
-    return re.match(rb"%s\.?(?![\w.-])" % re.escape(verifier.encode()), text) is not None
+    return _lax_name(verifier).match(value) is not None
+
+
+@cache
+def _lax_name(verifier: str) -> re.Pattern[bytes]:
+    """Quoting is ignored. Readers differ on where a comment ends, so after one the name counts anywhere."""
+    letters = rb'["\\]*+'.join([re.escape(letter).encode() for letter in verifier])
+    return re.compile(rb'(?is)[\s"\\]*+(?:\(.*?)?%s\.?(?![\w.-])' % letters)
 
 
 def verifier_of(value: bytes) -> str:

@@ -55,8 +55,8 @@ class Postfix(Server):
         self.back_port = free_port()
         self.url = f"smtp://127.0.0.1:{self.back_port}"
 
-    def start(self, snippets, running, deliver_to):
-        """Delivers mail for example.com to the next hop URL `deliver_to`."""
+    def start(self, snippets, running, deliver_to, settings=""):
+        """Delivers mail for example.com to the next hop URL `deliver_to`. `settings` end main.cf."""
         folder, public = self.folder, f"\n127.0.0.1:{self.address[1]} inet"
         ports = {":10025": running.smtp[1], ":10026": self.back_port, ":10028": running.milter[1]}
         changes = {old: f":{port}" for old, port in ports.items()} | {"\nsmtp inet": public}
@@ -65,6 +65,7 @@ class Postfix(Server):
         files = {"main.cf": MAIN.format(folder=folder, transport=transport), "master.cf": SERVICES}
         for name in snippets:
             files[name.partition(".")[2]] += shipped(f"postfix/{name}", changes)
+        files["main.cf"] += settings
         if public not in files["master.cf"]:
             files["master.cf"] += f"{public} n - n - - smtpd\n"
         (folder / "etc").mkdir()

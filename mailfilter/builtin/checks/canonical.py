@@ -14,6 +14,8 @@ MOST_WORK = 36 << 20
 """The bytes of body that are hashed for one message, over all of its signatures."""
 SQUEEZE_WORK = 6
 """How much more a chunk counts for if blanks have to be taken out of it."""
+LINE_END_WORK = 16
+"""What each line end counts for in a message that was saved without carriage returns."""
 BLANK_LINE = re.compile(rb"\n\r?\n")
 FIELD_END = re.compile(rb"\r\n(?![ \t])")
 SPACE, CR, LF = b" \r\n"
@@ -70,7 +72,7 @@ class Canonical:
             chunk = bytes(self._raw[start : min(start + CHUNK, end)])
             following = bytes(self._raw[start + len(chunk) : start + len(chunk) + 2])
             if self._bare_lf:
-                self._spend(len(chunk) * SQUEEZE_WORK)
+                self._spend(len(chunk) + chunk.count(b"\n") * LINE_END_WORK)
                 chunk, following = chunk.replace(b"\n", b"\r\n"), following.replace(b"\n", b"\r\n")
             if relaxed and (b" " in chunk or b"\t" in chunk):
                 chunk = self._squeezed(chunk, following)
