@@ -41,6 +41,9 @@ def model_lines(view: "Overview") -> Iterator[Line]:
         f"{figures['accuracy']:.2%} right; from score {facts.threshold:.3f} it junks "
         f"{junked:.2%} of ham and misses {missed:.2%} of spam",
     )
+    if facts.untaught:
+        yield "Teach it", f"good mail of these kinds, from many senders: {'; '.join(facts.untaught)}"
+        yield "", "until then, such mail is `unsure` at worst if it looks sound, even when it is spam"
     if view.refusal:
         yield "This node", f"{view.refusal}; it scans with {view.model or 'no model'}"
 

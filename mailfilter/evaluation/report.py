@@ -5,7 +5,7 @@ from html import escape
 
 from mailfilter.evaluation import charts
 from mailfilter.evaluation.summary import Scores, Summary
-from mailfilter.evaluation.tables import Table, headline, summary_tables
+from mailfilter.evaluation.tables import Table, answer, summary_tables
 
 HEAD = """<!doctype html>
 <html lang="en">
@@ -17,6 +17,7 @@ HEAD = """<!doctype html>
 body { font: 15px/1.5 system-ui, sans-serif; color: #1c1e21; background: #fff; max-width: 64rem;
        margin: 2rem auto; padding: 0 1rem }
 h2, figcaption { font-size: 1.05rem; font-weight: 600; margin: 1.8rem 0 .4rem }
+h1 + p { font-size: 1.25rem; font-weight: 600 }
 section { overflow-x: auto }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: .25rem .8rem; border-bottom: 1px solid #ddd; text-align: right; white-space: nowrap }
@@ -40,11 +41,9 @@ def page(summary: Summary, scores: Scores, curve: Mapping[int, Mapping[str, floa
     figures = [
         f"<figure><figcaption>{escape(title)}</figcaption>{svg}</figure>" for title, svg in drawn.items()
     ]
-    *tables, junked = map(_table, summary_tables(summary))
-    opening = f"<p>{escape(headline(summary))}</p>"
-    return "\n".join(
-        [HEAD, opening, *tables, '<div class="charts">', *figures, "</div>", junked, "</html>\n"]
-    )
+    opening = [f"<p>{escape(line)}</p>" for line in answer(summary)]
+    tables = map(_table, summary_tables(summary))
+    return "\n".join([HEAD, *opening, *tables, '<div class="charts">', *figures, "</div>", "</html>\n"])
 
 
 def _table(table: Table) -> str:

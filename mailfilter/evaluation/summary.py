@@ -61,11 +61,13 @@ class Summary:
     ham: int
     spam: int
     unscanned: int
+    unsure: dict[str, int]
+    """How much ham and spam got the verdict `unsure`, and so was delivered."""
     failures: dict[str, int]
     """For each part that failed, on how many messages."""
     members: dict[str, Figures]
     vote: Figures
-    """Cut at the neutral point, as the members are."""
+    """With its adjustments, as the daemon scores, and cut at the neutral point as the members are."""
     verdict: Figures
     """What the daemon would have tagged."""
     baseline: Figures
@@ -78,12 +80,14 @@ def summarise(protocol: str, judgements: Sequence[Judgement]) -> Summary:
     scores = Scores.of(judgements)
     labels = scores.labels
     tagged = np.array([each.decision.verdict is Verdict.SPAM for each in judgements])
+    unsure = np.array([each.decision.verdict is Verdict.UNSURE for each in judgements])
     junked = [_junked(judgements[row]) for row in np.flatnonzero(tagged & ~labels).tolist()]
     return Summary(
         protocol=protocol,
         ham=int(np.sum(~labels)),
         spam=int(np.sum(labels)),
         unscanned=sum(each.decision.score is None for each in judgements),
+        unsure={"ham": int(np.sum(unsure & ~labels)), "spam": int(np.sum(unsure & labels))},
         failures=dict(Counter(part for each in judgements for part in each.decision.result.failures)),
         members={name: measure(labels, votes > NEUTRAL, votes) for name, votes in scores.members.items()},
         vote=measure(labels, scores.vote > NEUTRAL, scores.vote),

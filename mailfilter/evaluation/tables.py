@@ -16,7 +16,7 @@ GROUPS = {
     },
 }
 KEY = (
-    "Members and the vote are cut at 0.5; the verdict is what the daemon would tag. "
+    "Members and the vote, with its adjustments, are cut at 0.5; the verdict is what the daemon would tag. "
     "Figures are in %, with 95 % confidence intervals."
 )
 
@@ -31,30 +31,56 @@ class Table:
     """How many columns, from the left, hold words rather than figures."""
 
 
-def headline(summary: Summary) -> str:
+def answer(summary: Summary) -> list[str]:
+    """What a postmaster came to find out, in a few sentences."""
+    lines = [f"Of your mail, mailfilter {_outcome(summary.verdict, 'would catch', 'would junk')}."]
+    if present := summary.present_filter:
+        theirs = f"Your present filter, {present.name}, {_outcome(present.theirs, 'caught', 'junked')}."
+        if present.ours.contingency != summary.verdict.contingency:
+            theirs += (
+                f" Of those same messages, mailfilter {_outcome(present.ours, 'would catch', 'would junk')}."
+            )
+        lines.append(theirs)
+    if any(summary.unsure.values()):
+        ham, spam = summary.unsure["ham"], summary.unsure["spam"]
+        lines.append(f"Among the mail that it would deliver, it is unsure of {ham:,} good and {spam:,} spam.")
     words = f"{summary.protocol}: {summary.ham:,} ham and {summary.spam:,} spam judged."
     if summary.unscanned:
         words += f" {summary.unscanned:,} got no score, and count as delivered."
-    return words + "".join(f" {part} failed on {count:,}." for part, count in summary.failures.items())
+    return [
+        *lines,
+        words + "".join(f" {part} failed on {count:,}." for part, count in summary.failures.items()),
+    ]
+
+
+def _outcome(figures: Figures, catches: str, junks: str) -> str:
+    shares = figures.contingency.shares()
+    classes = (catches, shares["recall"], "spam"), (junks, shares["false_positive_rate"], "good messages")
+    return " and ".join(
+        f"{verb} {count:,} of {total:,} {what} ({percent(count / total)} %)"
+        for verb, (count, total), what in classes
+        if total
+    )
 
 
 def summary_tables(summary: Summary) -> list[Table]:
-    judges = {f"member {name}": figures for name, figures in summary.members.items()}
-    judges |= {"vote": summary.vote, "verdict": summary.verdict, "baseline": summary.baseline}
-    tables = [contingency("Contingency table", judges, KEY)]
-    groups = [estimates(title, judges, columns) for title, columns in GROUPS.items()]
-    tables += [table for table in groups if table.rows]
+    """The junked mail comes first, since a wrong label shows there, and the statistics last."""
+    rows = [
+        [each.path, each.sender[:60], each.subject[:80], f"{each.score or 0:.4f}"] for each in summary.junked
+    ]
+    title = f"Good mail that would have been junked: {len(rows)}"
+    tables = [Table(title, ["path", "from", "subject", "score"], rows, text_columns=3)]
     if present := summary.present_filter:
         both = {present.name: present.theirs, "mailfilter": present.ours}
         columns = {"false_positive_rate": "ham junked", "recall": "spam caught", "auc_error": "1-AUC"}
         tables.append(contingency(f"Beside your present filter, {present.name}", both, present.caveat))
         tables.append(estimates("The same as rates", both, columns))
-    tables.append(overlap_table("Members' errors in common", list(summary.members), summary.error_overlap))
-    junked = [
-        [each.path, each.sender[:60], each.subject[:80], f"{each.score or 0:.4f}"] for each in summary.junked
-    ]
-    title = f"Good mail that would have been junked: {len(junked)}"
-    return [*tables, Table(title, ["path", "from", "subject", "score"], junked, text_columns=3)]
+    judges = {f"member {name}": figures for name, figures in summary.members.items()}
+    judges |= {"vote": summary.vote, "verdict": summary.verdict, "baseline": summary.baseline}
+    tables.append(contingency("Contingency table", judges, KEY))
+    groups = [estimates(title, judges, columns) for title, columns in GROUPS.items()]
+    tables += [table for table in groups if table.rows]
+    return [*tables, overlap_table("Members' errors in common", list(summary.members), summary.error_overlap)]
 
 
 def contingency(title: str, judges: Mapping[str, Figures], note: str) -> Table:

@@ -44,6 +44,10 @@ class Model:
     experience: Experience | None = None
     """None if the built-in weights are not used, as in a model of format 1."""
 
+    @property
+    def untaught(self) -> list[str]:
+        return self.experience.untaught if self.experience else []
+
     def score(self, message: Message, call: Call = direct) -> Result:
         """Take the vote. A part that fails costs its contribution, and is named in the result."""
         failures: dict[str, str] = {}

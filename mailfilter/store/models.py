@@ -44,6 +44,8 @@ class ModelFigures(msgspec.Struct, frozen=True):
     examples: dict[str, int]
     validation: dict[str, float]
     threshold: float
+    untaught: list[str] = []
+    """The kinds of mail of which it has too few good examples."""
 
 
 class Version(NamedTuple):

@@ -85,6 +85,15 @@ def test_the_report_lists_junked_mail_as_text_beside_the_present_filter(run, fol
     assert re.search(r"junked: 1\n.*\ninbox/0000.eml .*<script>", text)
     assert "\x1b" not in text
     page = Path("r.html").read_text()
+    for shown in text, page:
+        opening = [
+            "mailfilter would catch 2 of 2 spam (100.00 %) and would junk 1 of 5 good messages (20.00 %).",
+            "SpamAssassin, caught 1 of 2 spam (50.00 %) and junked 0 of 5 good messages (0.00 %).",
+            "would have been junked",
+            "Contingency table",
+        ]
+        assert sorted(opening, key=shown.index) == opening
+    assert text.startswith("Of your mail")
     assert "&lt;script&gt;alert(1)" in page
     assert "<script" not in page
     assert page.count("<svg") == 4

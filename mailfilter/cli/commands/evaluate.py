@@ -15,7 +15,7 @@ from mailfilter.cli.terminal import progress_bars
 from mailfilter.evaluation.parallel import Cores
 from mailfilter.evaluation.splits import later
 from mailfilter.evaluation.summary import Scores, learning_curve, summarise
-from mailfilter.evaluation.tables import headline, summary_tables
+from mailfilter.evaluation.tables import answer, summary_tables
 from mailfilter.evaluation.trial import Bench
 from mailfilter.registry import Registry
 
@@ -57,5 +57,5 @@ def command(
     if as_json:
         click.echo(json.dumps(dataclasses.asdict(summary)))
     else:
-        click.echo(headline(summary))
+        click.echo("\n".join(answer(summary)))
         show(summary_tables(summary))
