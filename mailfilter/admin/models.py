@@ -16,6 +16,12 @@ def train_now(node: Node, progress: Progress, *, force: bool = False) -> Report:
         return retrain(node, node.registry.digest(node.config.ensemble), progress, force=force)
 
 
+def kept_models(node: Node) -> list[models.Version]:
+    """The live model, then those that a rollback can go back to."""
+    with node.database.read() as db:
+        return models.versions(db)
+
+
 def publish_held(node: Node) -> None:
     """Have the daemon do what `train --force` does. This returns at once, and the training follows."""
     with node.database.write() as db:

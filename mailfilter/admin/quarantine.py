@@ -1,9 +1,9 @@
-"""Looking through held and rejected mail, and releasing it."""
+"""Looking through held and rejected mail, and releasing or deleting it."""
 
 import asyncio
 import logging
 from collections.abc import Callable, Collection, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 from mailfilter import disk
 from mailfilter.api.errors import MailfilterError
@@ -11,6 +11,7 @@ from mailfilter.api.verdict import Verdict
 from mailfilter.config import Config
 from mailfilter.daemon.announcement import with_daemons_next_hop
 from mailfilter.delivery import release as delivery
+from mailfilter.delivery.maildir import Origin
 from mailfilter.delivery.quarantine import Held, Quarantine
 from mailfilter.delivery.reply import Reply
 from mailfilter.frontends.client import address_of, known
@@ -29,8 +30,18 @@ def describe(held: Held) -> tuple[Record, Message]:
     """What the held file itself says, which outlasts its history. `detail` is its `X-Mailfilter` header."""
     origin, content = held.read()
     message = Message(content)
+    return _record(held, origin, message), message
+
+
+def summary(held: Held) -> Record:
+    """The same record but for its size, from the header alone."""
+    origin, header = held.read_header()
+    return _record(held, origin, Message(header))
+
+
+def _record(held: Held, origin: Origin, message: Message) -> Record:
     header = message.header("x-mailfilter")
-    record = Record(
+    return Record(
         id=held.id,
         time=held.time,
         verdict=Verdict.SPAM,
@@ -43,9 +54,8 @@ def describe(held: Held) -> tuple[Record, Message]:
         recipients=tuple(map(readable, origin.recipients)),
         author=message.sender,
         subject=message.subject,
-        size=len(content),
+        size=len(message.raw),
     )
-    return record, message
 
 
 def list_held(config: Config, query: Query, damaged: Callable[[str], None]) -> Iterator[Record]:
@@ -53,7 +63,7 @@ def list_held(config: Config, query: Query, damaged: Callable[[str], None]) -> I
     for held in Quarantine(config).entries():
         try:
             with suppress(FileNotFoundError):  # released or expired meanwhile
-                if held.time >= (query.since or 0) and query.matches(record := describe(held)[0]):
+                if held.time >= (query.since or 0) and query.matches(record := summary(held)):
                     yield record
         except MailfilterError as error:
             damaged(str(error))
@@ -66,13 +76,26 @@ def release(
 
     Returns the answer for each recipient. Releases take turns, so that two at once cannot send two copies.
     """
-    with disk.lock(disk.make_folder(config.state) / "release.lock", wait=True):
-        held = Quarantine(config).find(message_id)
+    with _in_turn(config, message_id) as held:
         submit(config, held.read()[1], "ham", source)  # first, since only this step is safe to repeat
         answers = asyncio.run(delivery.release(with_daemons_next_hop(config), held, only))
     if reached := [readable(recipient) for recipient, reply in answers.items() if reply.ok]:
         _note(config, held.id, reached)
     return answers
+
+
+def discard(config: Config, message_id: str, *, as_spam: bool) -> None:
+    """Delete a message for all its recipients, after learning it as spam if asked."""
+    with _in_turn(config, message_id) as held:
+        if as_spam:
+            submit(config, held.read()[1], "spam", "quarantine")
+        held.path.unlink(missing_ok=True)
+
+
+@contextmanager
+def _in_turn(config: Config, message_id: str) -> Iterator[Held]:
+    with disk.lock(disk.make_folder(config.state) / "release.lock", wait=True):
+        yield Quarantine(config).find(message_id)
 
 
 def _note(config: Config, message_id: str, recipients: list[str]) -> None:

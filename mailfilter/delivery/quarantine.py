@@ -1,12 +1,14 @@
 """Held mail and copies of rejected mail: a Maildir of each in the state folder."""
 
+import os
 import re
 import shutil
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from mailfilter.api.errors import MailfilterError
 from mailfilter.config import Config
@@ -16,6 +18,11 @@ from mailfilter.policy.decision import Action, Decision
 DAY = 86400
 FILE_NAME = re.compile(r"([0-9]+\.[0-9]+)\.([0-9a-f]+)\.mailfilter")
 FREE_BYTES_KEPT = 1 << 30
+HEADER_BYTES = 1 << 20
+
+
+class NotHeldError(MailfilterError):
+    """The message was never held, or it has been released or has expired."""
 
 
 @dataclass(frozen=True)
@@ -26,10 +33,34 @@ class Held:
     path: Path
 
     def read(self) -> tuple[maildir.Origin, bytes]:
+        return self._split(self.path.read_bytes())
+
+    def read_header(self) -> tuple[maildir.Origin, bytes]:
+        """Like `read`, but it leaves the body on the disk."""
+        head = bytearray()
+        with self.path.open("rb") as file:
+            while (line := file.readline(HEADER_BYTES - len(head))).rstrip(b"\r\n"):
+                head += line
+        return self._split(bytes(head))
+
+    def _split(self, stored: bytes) -> tuple[maildir.Origin, bytes]:
         try:
-            return maildir.split_envelope(self.path.read_bytes())
+            return maildir.split_envelope(stored)
         except ValueError as error:
             raise MailfilterError(f"{self.path} is damaged: {error}") from error
+
+
+class StoredFile(NamedTuple):
+    """A held message's entry in its folder. It is cheap to make, and it sorts by time."""
+
+    name: str
+    inode: int
+    folder: str
+    rejected: bool
+
+    def held(self) -> Held:
+        seconds, message_id = FILE_NAME.findall(self.name)[0]
+        return Held(message_id, float(seconds), self.rejected, Path(self.folder, self.name))
 
 
 class Quarantine:
@@ -46,23 +77,24 @@ class Quarantine:
             return
         maildir.write(self._folders[rejected], maildir.file_name(decision.id), origin, content)
 
+    def files(self, containing: str = "") -> Iterator[StoredFile]:
+        """In no order."""
+        for rejected, folder in self._folders.items():
+            for part in (f"{folder}/new", f"{folder}/cur"):
+                with suppress(FileNotFoundError), os.scandir(part) as listing:
+                    for entry in listing:
+                        if containing in entry.name and FILE_NAME.match(entry.name):
+                            yield StoredFile(entry.name, entry.inode(), part, rejected)
+
     def entries(self) -> list[Held]:
         """Oldest first."""
-        found = [
-            Held(match[2], float(match[1]), rejected, path)
-            for rejected, folder in self._folders.items()
-            for part in (folder / "new", folder / "cur")
-            if part.exists()
-            for path in part.iterdir()
-            if (match := FILE_NAME.match(path.name))
-        ]
-        return sorted(found, key=lambda held: held.time)
+        return sorted(map(StoredFile.held, self.files()), key=lambda held: held.time)
 
     def find(self, message_id: str) -> Held:
-        for held in self.entries():
+        for held in map(StoredFile.held, self.files(f".{message_id.lower()}.")):
             if held.id == message_id.lower():
                 return held
-        raise MailfilterError(f"no held or rejected message has the id {message_id}; it may have expired")
+        raise NotHeldError(f"no held or rejected message has the id {message_id}; it may have expired")
 
     def expire(self) -> None:
         now = time.time()

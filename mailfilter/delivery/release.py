@@ -20,6 +20,8 @@ async def release(config: Config, held: Held, only: Collection[bytes] | None = N
     """
     origin, content = held.read()
     chosen = [each for each in origin.recipients if only is None or each in only]
+    if not chosen:  # they were released while this call waited for the lock
+        return {}
     answers = await send(config, origin._replace(recipients=chosen), as_released(to_crlf(content), held.id))
     if left := [each for each in origin.recipients if not (each in answers and answers[each].ok)]:
         maildir.write(held.path.parent.parent, held.path.name, origin._replace(recipients=left), [content])
