@@ -90,6 +90,18 @@ groups:
         annotations:
           summary: "A {{ $labels.role }} keeps being replaced. The log has the cause."
 
+      - alert: MailfilterAccountCompromised
+        expr: increase(mailfilter_compromised_messages_total[1h]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "An account has reached its hourly limit ({{ $labels.excess }}). The log names it, under `account`."
+
+      - alert: MailfilterOwnDomainFailing
+        expr: increase(mailfilter_adjustments_total{name="forged-own-domain"}[1h]) >= 20
+        labels: {severity: warning}
+        annotations:
+          summary: Mail in our own name fails to authenticate. If a service of ours sends it, add that to our SPF or DKIM.
+
       # Over the whole job, since in a cluster one host takes the corrections and others the mail.
       - record: mailfilter:corrections_per_message:ratio6h
         expr: |

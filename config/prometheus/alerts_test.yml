@@ -156,3 +156,29 @@ tests:
           - exp_labels: {severity: warning, role: worker}
             exp_annotations:
               summary: A worker keeps being replaced. The log has the cause.
+
+  - name: an account reaches its limit
+    interval: 1m
+    input_series:
+      - {series: 'mailfilter_compromised_messages_total{excess="spam"}', values: 0x9 1x10}
+    alert_rule_test:
+      - {alertname: MailfilterAccountCompromised, eval_time: 5m, exp_alerts: []}
+      - alertname: MailfilterAccountCompromised
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {severity: critical, excess: spam}
+            exp_annotations:
+              summary: "An account has reached its hourly limit (spam). The log names it, under `account`."
+
+  - name: a few forgeries of our domain, then many
+    interval: 1m
+    input_series:
+      - {series: 'mailfilter_adjustments_total{name="forged-own-domain"}', values: 0x9 3x19 4+1x30}
+    alert_rule_test:
+      - {alertname: MailfilterOwnDomainFailing, eval_time: 25m, exp_alerts: []}
+      - alertname: MailfilterOwnDomainFailing
+        eval_time: 55m
+        exp_alerts:
+          - exp_labels: {severity: warning, name: forged-own-domain}
+            exp_annotations:
+              summary: Mail in our own name fails to authenticate. If a service of ours sends it, add that to our SPF or DKIM.

@@ -6,6 +6,7 @@ from typing import TypeAlias
 from mailfilter.adjust.adjustment import Adjustment, Case, Effect
 from mailfilter.adjust.corrections import deciding
 from mailfilter.adjust.evidence import evidence
+from mailfilter.adjust.senders.judgement import judge_sender
 from mailfilter.adjust.snapshots import Snapshots
 from mailfilter.adjust.threats import threats
 
@@ -26,6 +27,7 @@ def corrected(case: Case, recipient: str, snapshots: Snapshots) -> Iterator[Adju
 ADJUSTERS: tuple[Adjuster, ...] = (
     threats,
     corrected,
+    judge_sender,
     evidence,
 )  # fmt: skip
 

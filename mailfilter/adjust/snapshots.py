@@ -7,6 +7,8 @@ from pathlib import Path
 from time import monotonic
 
 from mailfilter.adjust.corrections import Corrections
+from mailfilter.adjust.senders.known import Known, senders_file
+from mailfilter.adjust.senders.ourselves import Ourselves
 from mailfilter.api.errors import ModelError, cause
 from mailfilter.config import Config
 from mailfilter.processes import troubles
@@ -30,9 +32,12 @@ class Snapshots:
         self.registry = registry
         self.model: Model | None = None
         self.corrections = Corrections()
+        self.ourselves = Ourselves(config)
+        self.known = Known()
         self._loaders: dict[Path, Callable[[Path], None]] = {
             model_file(config.state): self._load_model,
             corrections_file(config.state): self._load_corrections,
+            senders_file(config.state): self._load_known,
         }
         self._stamps: dict[Path, tuple[int, int, int]] = {}
         self._retries: dict[Path, Backoff] = {}
@@ -86,6 +91,9 @@ class Snapshots:
             sentence = f"it has lost a part, and needs a new training: {missing[0]}"
             log.warning("model %s: %s", self.model.version, sentence)
             troubles.report(path.name, sentence)
+
+    def _load_known(self, path: Path) -> None:
+        self.known = Known(path)
 
     def _load_corrections(self, path: Path) -> None:
         self.corrections = Corrections.loads(path.read_bytes())

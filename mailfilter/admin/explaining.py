@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from mailfilter.api.verdict import Verdict, VerdictReason
 from mailfilter.policy.decision import Action, Fate
+from mailfilter.policy.rules import RULE
 from mailfilter.store.record import Record, local_time
 
 NAMED_RECIPIENTS = 5
@@ -18,6 +19,7 @@ _REASONS: dict[str, str] = {
     VerdictReason.ALLOW_LIST: "The allow list has {entry}, which overrules the score.",
     VerdictReason.BLOCK_LIST: "The block list has {entry}, which overrules the score.",
     VerdictReason.GTUBE: "It contains GTUBE, the standard string for testing spam filters.",
+    VerdictReason.OUTBOUND: "It is our own user's mail, which is never marked as spam or held.",
     VerdictReason.NO_MODEL: "No model had been trained yet.",
     VerdictReason.NO_MAJORITY: "Too few of the classifiers gave a vote.",
 }
@@ -57,6 +59,8 @@ def reasons(record: Record) -> Iterator[str]:
     settling = [each for each in record.adjustments if each.name == record.reason]
     if settling:
         yield from (each.sentence for each in settling)
+    elif record.reason.startswith(RULE):
+        yield f"It matches the rule {record.reason.removeprefix(RULE)}, which overrules the score."
     elif record.reason in _REASONS:
         yield _REASONS[record.reason].format(entry=record.entry)
     yield from _score(record)

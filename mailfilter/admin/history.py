@@ -62,6 +62,7 @@ def as_json(record: Record) -> dict[str, Any]:
     """The record under the names that the log uses."""
     fields = msgspec.structs.asdict(record)
     fields["from"], fields["bytes"] = fields.pop("author"), fields.pop("size")
+    del fields["sightings"]
     return fields | {
         "time": local_time(record.time).isoformat(),
         "queue_id": record.queue_id or record.next_queue_id,

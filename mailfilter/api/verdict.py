@@ -17,6 +17,8 @@ class VerdictReason(StrEnum):
     ALLOW_LIST = "allow-list"
     BLOCK_LIST = "block-list"
     GTUBE = "gtube"
+    OUTBOUND = "outbound"
+    COMPROMISED = "compromised"
     RELEASED = "released"
     NO_MODEL = "no-model"
     NO_MAJORITY = "no-majority"

@@ -13,6 +13,7 @@ from mailfilter.config import Config
 from mailfilter.labels import label_queue, label_socket
 from mailfilter.labels.intake import Intake
 from mailfilter.labels.reading import FolderReader
+from mailfilter.labels.sender_upkeep import SenderUpkeep
 from mailfilter.metrics.learning import LAST_PASS, SPOOLED, STORE_UP
 from mailfilter.processes import troubles
 from mailfilter.processes.errand import Request
@@ -74,6 +75,7 @@ class Learner:
         enabled = node.config.learning.enabled
         self._reader = FolderReader(node, self._while_reading) if enabled else None
         self._trainer = Trainings(node, training) if enabled else None
+        self._senders = SenderUpkeep(node.config, node.database)
         self._shown: Site | None = None
         self._next_poll = self._next_tidy = self._next_history = 0.0
 
@@ -115,6 +117,7 @@ class Learner:
             for _ in history.take_queue(self._node.config, self._node.database):
                 self._heartbeat()
             self._next_history = time.monotonic() + _HISTORY_SECONDS
+        self._senders.step()
 
     def _follow_store(self, *, changed: bool) -> Site:
         site = self._node.installer.update()

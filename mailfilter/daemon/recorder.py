@@ -12,8 +12,10 @@ from mailfilter.metrics.scoring import (
     STAGE_SECONDS,
     VOTES,
 )
+from mailfilter.metrics.senders import ADJUSTMENTS, OUTBOUND, RULE_MATCHES
 from mailfilter.pipeline.recording import HistoryWriter, queue_id_in, record_of
-from mailfilter.policy.decision import FRONTENDS, Action, Fate, Outcome
+from mailfilter.policy.decision import FRONTENDS, Action, Decision, Fate, Outcome
+from mailfilter.policy.rules import RULE
 from mailfilter.scoring.result import NEUTRAL, Result
 from mailfilter.store.record import Record
 
@@ -40,6 +42,7 @@ class Recorder:
         self._keeps_history = config.history.days > 0
         self._log_all = config.daemon.log_level in ("debug", "info")
         self._tallies = {member: Tally(member) for member in config.ensemble.all_members()}
+        self._rules = {RULE + rule.name: RULE_MATCHES.labels(rule.name) for rule in config.policy.rules}
 
     def record(self, outcome: Outcome) -> None:
         decision = outcome.decision
@@ -50,14 +53,23 @@ class Recorder:
         if decision.score is not None:
             SCORES.observe(decision.score)
         self._count_votes(decision.result)
+        self._count_ruling(decision)
         next_queue_id = queue_id_in(outcome.detail) if outcome.fate is Fate.PASSED else ""
         record = record_of(decision, outcome.fate, outcome.detail, next_queue_id)
         if record.failures or outcome.fate is Fate.DEFERRED:
             _log("warning", record, outcome)
         elif self._log_all:
             _log("info", record, outcome)
-        if self._keeps_history:
+        if self._keeps_history or record.sightings:
             self.history.add(record)
+
+    def _count_ruling(self, decision: Decision) -> None:
+        for adjustment in decision.ruling.adjustments:
+            ADJUSTMENTS.labels(adjustment.name).inc()
+        if matches := self._rules.get(decision.reason):
+            matches.inc()
+        if decision.envelope.outbound:
+            OUTBOUND.labels(decision.verdict).inc()
 
     def _count_votes(self, result: Result) -> None:
         score = result.score
@@ -100,6 +112,8 @@ def _log(level: str, record: Record, outcome: Outcome) -> None:
     }
     if len(record.recipients) > LOGGED_RECIPIENTS:
         fields["more_recipients"] = len(record.recipients) - LOGGED_RECIPIENTS
+    if record.outbound:
+        fields["outbound"] = True
     if record.intended:
         fields["intended"] = record.intended
     if record.failures:

@@ -1,9 +1,7 @@
 """Labelled mail, read for an evaluation."""
 
-import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from email.utils import mktime_tz, parsedate_tz
 from pathlib import Path
 
 from mailfilter.api.errors import MailfilterError
@@ -11,6 +9,7 @@ from mailfilter.api.progress import Progress, silent
 from mailfilter.evaluation.incumbent import Mark, read_marks
 from mailfilter.labels.lessons import is_encrypted
 from mailfilter.labels.paths import LabelledPaths, SkippedFiles
+from mailfilter.mail.arrival import arrived_at
 from mailfilter.mail.message import Message
 from mailfilter.mail.report_safe import unwrapped
 from mailfilter.mailboxes import Reason, Skipped
@@ -67,7 +66,7 @@ def _read_path(
         elif is_encrypted(delivered := Message(item.raw)):
             skipped.add(Skipped(item.path, Reason.ENCRYPTED))
         else:
-            message, arrival = unwrapped(delivered), (_arrival(delivered) or 0, 0.0)
+            message, arrival = unwrapped(delivered), (arrived_at(delivered) or 0, 0.0)
             known = item.path, message.scanned, label == "spam", message.identity
             found.append((CorpusMail(*known, arrival, read_marks(delivered)), item.document))
             progress(f"Reading {label}", len(found), None)
@@ -85,15 +84,6 @@ def _in_sequence(examples: Sequence[CorpusMail]) -> Iterator[CorpusMail]:
     for place, example in enumerate(examples):
         date = example.arrival[0] or date
         yield replace(example, arrival=(date, place / len(examples)))
-
-
-def _arrival(message: Message) -> int | None:
-    """The top `Received` is written by the receiver, so it is believed before the sender's `Date`."""
-    for written in message.header("received").rpartition(";")[2], message.header("date"):
-        with contextlib.suppress(ValueError, OverflowError, IndexError):
-            if fields := parsedate_tz(written[:100]):
-                return mktime_tz(fields)
-    return None
 
 
 def oldest_first(examples: Sequence[CorpusMail]) -> list[CorpusMail]:

@@ -3,9 +3,11 @@
 import logging
 
 from mailfilter.api.errors import cause
+from mailfilter.api.verdict import VerdictReason
 from mailfilter.delivery.reply import HOP_FAULT, HopError, Reply
 from mailfilter.frontends.connections import LimitError
 from mailfilter.policy.decision import Decision
+from mailfilter.policy.rules import RULE
 
 log = logging.getLogger(__name__)
 
@@ -35,5 +37,16 @@ def for_error(error: Exception) -> Reply:
     return HOP_FAULT if isinstance(error, HopError) else LOCAL_FAULT
 
 
+def deferral(decision: Decision) -> Reply:
+    if decision.reason == VerdictReason.COMPROMISED:
+        return Reply.of(
+            f"451 4.7.1 This account is over its sending limit; tell the postmaster id={decision.id}"
+        )
+    if decision.reason.startswith(RULE):
+        return Reply.of(f"451 4.7.1 Deferred by local policy; try again later id={decision.id}")
+    return UNSCANNED
+
+
 def rejection(decision: Decision) -> Reply:
-    return Reply.of(f"550 5.7.1 Rejected as spam; if that is wrong, tell the postmaster id={decision.id}")
+    why = "by local policy" if decision.reason.startswith(RULE) else "as spam"
+    return Reply.of(f"550 5.7.1 Rejected {why}; if that is wrong, tell the postmaster id={decision.id}")

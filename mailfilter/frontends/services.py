@@ -49,7 +49,7 @@ class Services:
     ) -> tuple[Fate, Reply]:
         """Carry out an action other than `deliver` and `tag`."""
         if decision.action is Action.DEFER:
-            return Fate.DEFERRED, replies.UNSCANNED
+            return Fate.DEFERRED, replies.deferral(decision)
         head, offset = self.stamp(spool.view(), decision, trace)
         await asyncio.to_thread(self.quarantine.keep, decision, origin, spool.chunks(head, offset))
         if decision.action is Action.REJECT:

@@ -9,7 +9,7 @@ from mailfilter.api.errors import cause
 from mailfilter.config import Config
 from mailfilter.config.serving import MEGABYTE
 from mailfilter.metrics.mail import HISTORY_DROPPED
-from mailfilter.policy.decision import Decision
+from mailfilter.policy.decision import Decision, Fate
 from mailfilter.processes import troubles
 from mailfilter.store import history_queue
 from mailfilter.store.record import Record
@@ -62,6 +62,7 @@ def record_of(decision: Decision, outcome: str = "", detail: str = "", next_queu
         entry=ruling.entry,
         failures={part: why[:LONGEST_TEXT] for part, why in result.failures.items()},
         intended=ruling.action if decision.shadow else "",
+        sightings=decision.sightings if outcome in (Fate.PASSED, Fate.HELD) else (),
     )
 
 

@@ -11,12 +11,15 @@ from msgspec.structs import replace
 
 from mailfilter.adjust.adjusters import adjustments
 from mailfilter.adjust.adjustment import Case
+from mailfilter.adjust.senders.judgement import sightings_of
+from mailfilter.adjust.senders.sightings import Sighting
 from mailfilter.api.envelope import Envelope
 from mailfilter.api.errors import cause
-from mailfilter.api.verdict import VerdictReason
+from mailfilter.api.verdict import Verdict, VerdictReason
 from mailfilter.mail.message import Message
 from mailfilter.pipeline.parts import Parts
 from mailfilter.policy.decision import Action, Decision, Fate, Heading, Outcome, Ruling
+from mailfilter.policy.outbound import Outbound
 from mailfilter.policy.ruling import Policy, mildest
 from mailfilter.scoring.calls import PART_ERRORS
 from mailfilter.scoring.result import Result
@@ -35,6 +38,7 @@ class Pipeline:
         self.snapshots = parts.snapshots
         self._parts = parts
         self._policy = Policy(self.snapshots.config.policy)
+        self._outbound = Outbound(self.snapshots.config)
         self._shadow = self.snapshots.config.policy.shadow
         self._record = record
 
@@ -56,7 +60,7 @@ class Pipeline:
     ) -> Decision:
         """`strongest` is the most that the front end can do. A stage that fails leaves the mail unscanned."""
         began, message, parts = perf_counter(), Message(raw), self._parts
-        stage = "parse"
+        envelope, stage = self._outbound.marked(envelope, raw), "parse"
         try:
             heading = parts.call(message, stage, _parse, message)
             stage = "check"
@@ -67,10 +71,10 @@ class Pipeline:
                 result = replace(result, failures=failures | result.failures)
             stage = "decide"
             case = Case(message, envelope, facts, result)
-            ruling, identity = parts.call(message, stage, self._decide, case, strongest)
+            ruling, identity, sightings = parts.call(message, stage, self._decide, case, strongest)
         except PART_ERRORS as error:
             # What the envelope alone can settle, such as a blocked network, still holds.
-            heading, identity = Heading() if stage == "parse" else heading, ""
+            heading, identity, sightings = Heading() if stage == "parse" else heading, "", ()
             case = Case(
                 Message(b""), envelope, {}, Result.unscanned(VerdictReason.ERROR, {stage: cause(error)})
             )
@@ -83,9 +87,10 @@ class Pipeline:
             facts=case.facts,
             identity=identity,
             result=case.result,
-            ruling=ruling,
+            ruling=self._outbound.limited(envelope, ruling) if envelope.outbound else ruling,
             shadow=self._shadow,
             scan_seconds=perf_counter() - began,
+            sightings=sightings,
         )
 
     def judge_stored(self, raw: bytes, *recipients: str) -> Decision:
@@ -97,16 +102,22 @@ class Pipeline:
             return decision
         raise RuntimeError("only a daemon's parts may wait")
 
-    def _decide(self, case: Case, strongest: Action) -> tuple[Ruling, str]:
+    def _decide(self, case: Case, strongest: Action) -> tuple[Ruling, str, tuple[Sighting, ...]]:
         rulings = [
             self._policy.rule(case, recipient, adjustments(case, recipient, self.snapshots), strongest)
             for recipient in _recipients(case.envelope)
         ]
-        return mildest(rulings), case.message.identity if case.facts and self._record else ""
+        ruling = mildest(rulings)
+        if not self._record:
+            return ruling, "", ()
+        condemned = ruling.verdict is Verdict.SPAM and ruling.reason != VerdictReason.VOTE
+        return ruling, case.message.identity if case.facts else "", sightings_of(case, condemned=condemned)
 
     def _finish(self, outcome: Outcome) -> None:
         """It never raises: the message may be delivered already, and its reply must say so."""
         try:
+            if outcome.decision.envelope.outbound and outcome.fate is not Fate.DEFERRED:
+                self._outbound.count(outcome.decision)
             if self._record:
                 self._record(outcome)
         except Exception as error:

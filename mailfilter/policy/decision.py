@@ -5,6 +5,7 @@ from enum import StrEnum
 import msgspec
 
 from mailfilter.adjust.adjustment import Adjustment
+from mailfilter.adjust.senders.sightings import Sighting
 from mailfilter.api.envelope import Envelope
 from mailfilter.api.facts import Facts
 from mailfilter.api.verdict import Verdict
@@ -71,6 +72,8 @@ class Decision(msgspec.Struct, frozen=True, gc=False):
     """The mildest of the recipients' rulings."""
     shadow: bool
     scan_seconds: float
+    sightings: tuple[Sighting, ...] = ()
+    """What the message teaches about senders."""
 
     @property
     def verdict(self) -> Verdict:
@@ -83,6 +86,11 @@ class Decision(msgspec.Struct, frozen=True, gc=False):
     @property
     def score(self) -> float | None:
         return self.ruling.score
+
+    @property
+    def is_shown(self) -> bool:
+        """Whether the verdict is written on the message."""
+        return not (self.shadow or self.envelope.outbound)
 
     @property
     def action(self) -> Action:

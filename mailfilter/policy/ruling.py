@@ -1,16 +1,25 @@
-"""Thresholds and lists, by recipient, applied to a vote and its adjustments."""
+"""Rules, lists and thresholds, by recipient, applied to a vote and its adjustments."""
 
 from mailfilter.adjust.adjustment import Adjustment, Case, Effect
+from mailfilter.adjust.parties import PartyList
 from mailfilter.api.verdict import Verdict, VerdictReason
 from mailfilter.config.policy import Party, PolicyConfig, RecipientPolicy
 from mailfilter.mail.recipients import names_of
 from mailfilter.policy.decision import Action, Ruling
-from mailfilter.policy.lists import PartyList, Senders
+from mailfilter.policy.lists import Senders
+from mailfilter.policy.rules import Candidate, Rule
 from mailfilter.scoring.result import shifted, verdict_at
 
 GTUBE = "XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
 SEVERITY = {action: rank for rank, action in enumerate(Action)}
 SUSPICION = {Verdict.HAM: 0, Verdict.UNSCANNED: 1, Verdict.UNSURE: 2, Verdict.SPAM: 3}
+_RULED = {
+    Action.DELIVER: Verdict.HAM,
+    Action.TAG: Verdict.SPAM,
+    Action.QUARANTINE: Verdict.SPAM,
+    Action.REJECT: Verdict.SPAM,
+}
+"""The verdict that goes with a rule's action."""
 
 
 class Terms:
@@ -30,6 +39,8 @@ class Terms:
 class Policy:
     def __init__(self, config: PolicyConfig) -> None:
         self._unscanned = Action(config.unscanned)
+        self._outbound_spam = Action(config.outbound.spam)
+        self._rules = [Rule(each) for each in config.rules]
         self._default = Terms([config])
         levels = {str(Party(name)): level for name, level in config.recipients.items()}
         self._terms = {
@@ -40,12 +51,18 @@ class Policy:
     def rule(
         self, case: Case, recipient: str, adjustments: tuple[Adjustment, ...], strongest: Action
     ) -> Ruling:
-        """The lists come first, then an adjustment that settles the verdict, and then the score."""
+        """Rules come first, then the lists, then an adjustment that settles the verdict, and the score."""
         terms, result = self._terms_for(recipient), case.result
         threshold = result.threshold if terms.spam is None else terms.spam
         score = result.score
         if score is not None and (log_odds := sum([each.log_odds for each in adjustments])):
             score = shifted(score, log_odds)
+        if self._rules and (rule := self._matching(case, recipient, score)):
+            action = _within_reach(rule.action, strongest, case.envelope.outbound)
+            verdict = _RULED.get(rule.action) or verdict_at(score, threshold)
+            return Ruling(action, verdict, rule.reason, score, threshold, adjustments)
+        if case.envelope.outbound:
+            return self._for_outbound(case, score, threshold, adjustments, strongest)
         if listed := self._listed(terms, case):
             verdict, reason, entry = listed
             action = Action.DELIVER
@@ -64,6 +81,34 @@ class Policy:
             action = self._unscanned if verdict is Verdict.UNSCANNED else Action.DELIVER
         return Ruling(action, verdict, why, score, threshold, adjustments)
 
+    def _matching(self, case: Case, recipient: str, score: float | None) -> Rule | None:
+        """No rule lets a virus through, or hides that it is one."""
+        if "virus" in case.facts:
+            return None
+        candidate = Candidate(case, self._senders(case), recipient, score)
+        return next((rule for rule in self._rules if rule.matches(candidate)), None)
+
+    def _for_outbound(
+        self,
+        case: Case,
+        score: float | None,
+        threshold: float,
+        adjustments: tuple[Adjustment, ...],
+        strongest: Action,
+    ) -> Ruling:
+        """It is judged, so that a compromised account shows, but it is never tagged or held."""
+        verdict, reason = _settled(verdict_at(score, threshold), case.result.reason, adjustments)
+        if GTUBE in case.message.text:
+            verdict, reason = Verdict.SPAM, VerdictReason.GTUBE
+        actions = {Verdict.SPAM: self._outbound_spam, Verdict.UNSCANNED: self._unscanned}
+        wanted = Action.REJECT if "virus" in case.facts else actions.get(verdict, Action.DELIVER)
+        action = _within_reach(wanted, strongest, outbound=True)
+        reason = VerdictReason.OUTBOUND if reason == VerdictReason.VOTE else reason
+        return Ruling(action, verdict, reason, score, threshold, adjustments)
+
+    def _senders(self, case: Case) -> Senders:
+        return case.once(Senders, case.message, case.envelope, case.facts)
+
     def _terms_for(self, recipient: str) -> Terms:
         if not self._terms:
             return self._default
@@ -73,7 +118,7 @@ class Policy:
         if "virus" in case.facts:  # an allowed sender's machine can be infected too
             return Verdict.SPAM, "virus", ""
         if terms.allow or terms.block:
-            senders = case.once(Senders, case.message, case.envelope, case.facts)
+            senders = self._senders(case)
             if terms.allow and (entry := terms.allow.entry_for(senders.client, senders.proven)):
                 return Verdict.HAM, VerdictReason.ALLOW_LIST, entry
             if entry := terms.block.entry_for(senders.client, senders.claimed):
@@ -97,6 +142,13 @@ def _settled(verdict: Verdict, reason: str, adjustments: tuple[Adjustment, ...])
         if each.effect is Effect.NOT_SPAM and verdict is Verdict.SPAM:
             return Verdict.UNSURE, each.name
     return verdict, reason
+
+
+def _within_reach(action: Action, strongest: Action, outbound: bool) -> Action:
+    """The action, or the strongest that the front end can take. Outbound mail is let go instead."""
+    if SEVERITY[action] <= SEVERITY[strongest]:
+        return action
+    return Action.DELIVER if outbound else strongest
 
 
 def _for_spam(reject: bool, hold: bool, strongest: Action) -> Action:

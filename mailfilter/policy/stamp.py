@@ -22,7 +22,7 @@ VOTES_PER_LINE = 16
 def points(decision: Decision) -> float:
     """The score on SpamAssassin's scale, 0 to 10: it reaches 5.0 exactly when the verdict is spam."""
     score, threshold = decision.score or 0.0, decision.ruling.threshold
-    if decision.shadow:
+    if not decision.is_shown:
         return 0.0
     if decision.reason != VerdictReason.VOTE and decision.verdict is not Verdict.UNSURE:
         return 10.0 if decision.verdict is Verdict.SPAM else 0.0
@@ -52,7 +52,7 @@ def reason_in(header: str) -> str:
 
 def new_fields(decision: Decision) -> list[tuple[str, str]]:
     """Names and values. A value may be folded with LF."""
-    if decision.shadow:
+    if not decision.is_shown:
         return []
     fields = [("X-Mailfilter", summary(decision))]
     if decision.verdict is Verdict.UNSCANNED:
@@ -76,8 +76,9 @@ def is_forged(results: re.Match[bytes], decision: Decision, verifier: str) -> bo
 
 
 def stale_names(decision: Decision) -> tuple[str, ...]:
-    """Where we give no verdict, another filter's stands."""
-    return OUR_HEADER if decision.shadow or decision.verdict is Verdict.UNSCANNED else VERDICT_HEADERS
+    """Where we give no verdict on inbound mail, another filter's stands."""
+    unjudged = decision.verdict is Verdict.UNSCANNED and not decision.envelope.outbound
+    return OUR_HEADER if decision.shadow or unjudged else VERDICT_HEADERS
 
 
 def edited_end(raw: bytes | mmap, limit: int) -> int:
@@ -98,7 +99,7 @@ def stale_fields(head: bytes, names: tuple[str, ...]) -> list[re.Match[bytes]]:
 
 def tagged_subject(head: bytes, decision: Decision, tag: str) -> bytes | None:
     """What should follow `Subject:`, or None to leave it be."""
-    if not tag or decision.shadow or decision.verdict is not Verdict.SPAM:
+    if not tag or not decision.is_shown or decision.verdict is not Verdict.SPAM:
         return None
     field = SUBJECT.search(head)
     if field and Message(field[0]).header("subject").lstrip().startswith(tag):

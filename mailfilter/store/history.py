@@ -10,7 +10,7 @@ from sqlalchemy import Connection, or_, select, tuple_
 
 from mailfilter import disk
 from mailfilter.config import Config
-from mailfilter.store import history_queue
+from mailfilter.store import history_queue, sightings
 from mailfilter.store.database import Database, batches
 from mailfilter.store.record import Query, Record, Release, storable
 from mailfilter.store.schema import history, history_hours, history_records
@@ -35,7 +35,8 @@ def take_queue(config: Config, database: Database) -> Iterator[None]:
         records += history_queue.read(path)
         if len(records) >= AT_ONCE or number == len(paths):
             with database.write() as db:
-                add(db, records)
+                new = add(db, records) if config.history.days else records
+                sightings.record(db, [(each, record.time) for record in new for each in record.sightings])
             for each in paths[taken:number]:
                 each.unlink(missing_ok=True)
             records, taken = [], number
@@ -53,7 +54,7 @@ def add(db: Connection, records: Sequence[Record]) -> list[Record]:
     db.execute(history.insert(), [_searched_row(record) for record in new.values()])
     db.execute(
         history_records.insert(),
-        [{"id": each.id, "identity": each.identity or None, "data": _encode(each)} for each in new.values()],
+        [{"id": each.id, "identity": each.identity or None, "data": _stored(each)} for each in new.values()],
     )
     counts = Counter((int(each.time // HOUR), each.verdict, each.action) for each in new.values())
     for (hour, verdict, action), number in counts.items():
@@ -133,6 +134,10 @@ def expire(config: Config, database: Database) -> Iterator[None]:
                 )
                 db.execute(history_records.delete().where(history_records.c.id.in_(ids)))
         yield
+
+
+def _stored(record: Record) -> bytes:
+    return _encode(replace(record, sightings=()) if record.sightings else record)
 
 
 def _searched_row(record: Record) -> dict[str, object]:

@@ -6,6 +6,7 @@ from datetime import datetime
 import msgspec
 
 from mailfilter.adjust.adjustment import Adjustment
+from mailfilter.adjust.senders.sightings import Sighting
 from mailfilter.mail.recipients import mailbox
 
 
@@ -57,6 +58,8 @@ class Record(msgspec.Struct, frozen=True, gc=False, array_like=True):
     intended: str = ""
     """In shadow mode, the action that was not taken."""
     releases: tuple[Release, ...] = ()
+    sightings: tuple[Sighting, ...] = ()
+    """These travel with the record, but are stored in a table of their own."""
 
     def searchable(self) -> dict[str, str]:
         """The text of each column that `Query.needles` names."""

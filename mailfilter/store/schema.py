@@ -14,7 +14,7 @@ from sqlalchemy import (
     text,
 )
 
-REVISION = "0003"
+REVISION = "0004"
 metadata = MetaData()
 
 # One row. Every writer updates it first, so writers take turns in either database.
@@ -158,4 +158,36 @@ history_hours = Table(
     Column("verdict", Text, primary_key=True),
     Column("action", Text, primary_key=True),
     Column("messages", BigInteger, nullable=False),
+)
+
+# Who wrote to whom, and who has authenticated: see adjust/senders/sightings.py.
+sightings = Table(
+    "sightings",
+    metadata,
+    Column("kind", Text, primary_key=True),
+    Column("owner", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("detail", Text, primary_key=True),
+    Column("first", Double, nullable=False),
+    Column("expires", Double, nullable=False),
+    Column("times", BigInteger, nullable=False),  # 0 once it is reset
+    Column("revision", BigInteger, nullable=False),
+    Index("sightings_by_revision", "revision"),
+)
+
+example_facts = Table(
+    "example_facts",
+    metadata,
+    Column("identity", Text, primary_key=True),
+    Column("facts", Text, nullable=False),  # JSON
+)
+
+# The proven address, domain, list, network and route of each example.
+example_senders = Table(
+    "example_senders",
+    metadata,
+    Column("identity", Text, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    sqlite_with_rowid=False,
 )

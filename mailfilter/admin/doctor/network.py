@@ -71,7 +71,8 @@ def _holds_mail(config: Config) -> bool:
     """Whether there is or may be mail in the quarantine, which only the next hop can take out."""
     policy = config.policy
     by_score = any(isinstance(level.quarantine, float) for level in policy.levels())
-    if config.milter.listen and (by_score or (policy.rejects() and policy.rejected_days)):
+    by_rule = any(rule.action == "quarantine" for rule in policy.rules)
+    if config.milter.listen and (by_score or by_rule or (policy.rejects() and policy.rejected_days)):
         return True
     try:
         return bool(Quarantine(config).entries())

@@ -1,0 +1,1 @@
+"""Judging a message by who sent it: forgery, impersonation, correspondents and reputation."""

@@ -1,0 +1,65 @@
+"""Mail that answers the recipient's own: from a correspondent, a reply, or a bounce."""
+
+import re
+from collections.abc import Iterator
+
+from mailfilter.adjust.adjustment import Adjustment, Effect
+from mailfilter.adjust.senders.relation import Relation
+from mailfilter.adjust.senders.sender import message_ids
+from mailfilter.adjust.senders.sightings import SITE, Kind
+from mailfilter.mail.recipients import mailbox
+
+_PROVEN = -3.0
+_CLAIMED = -1.0
+_FALSE_BOUNCE = 3.0
+_MOST_IDS = 6
+_RETURNED_ID = re.compile(rb"\nMessage-I[Dd]:\s{0,80}(<[^<>\s]{1,250}>)")
+_FAILED_RECIPIENT = re.compile(rb"\n(?:Final|Original)-Recipient:[^;\n]{0,20};[ <]{0,9}([^<>\s]{1,250})")
+
+
+def correspondent(relation: Relation) -> Iterator[Adjustment]:
+    if not relation.correspondent:
+        return
+    wrote = f"{relation.recipient} has written to {relation.address}"
+    if relation.sender.authenticated:
+        yield Adjustment("correspondent", f"{wrote}, and the sender authenticated.", _PROVEN, Effect.NOT_SPAM)
+    elif relation.credible and not (relation.ours or relation.sender.disowned):
+        yield Adjustment("claimed-correspondent", f"{wrote}, but nothing proves the sender.", _CLAIMED)
+
+
+def reply(relation: Relation) -> Iterator[Adjustment]:
+    """A Message-ID may be public, so it proves a reply only from somebody whom the recipient wrote to."""
+    sender, header = relation.sender, relation.sender.message.header
+    quoted = message_ids(f"{header('references')[-1000:]} {header('in-reply-to')[:1000]}")[-_MOST_IDS:]
+    if not _has_sent(relation, quoted) or not relation.credible:
+        return
+    answers = f"It answers a message that {relation.recipient} sent"
+    if relation.correspondent or relation.wrote_to(sender.organisation) or relation.posts_to_list:
+        yield Adjustment("reply", f"{answers}.", _PROVEN, Effect.NOT_SPAM)
+    else:
+        log_odds = _PROVEN if sender.authenticated else _CLAIMED
+        yield Adjustment("claimed-reply", f"{answers}, but not from anybody whom they wrote to.", log_odds)
+
+
+def bounce(relation: Relation) -> Iterator[Adjustment]:
+    """A delivery report is judged by whether the recipient sent the message that it returns."""
+    message = relation.sender.message
+    reports = "delivery-status" in message.header("content-type").lower()
+    if not (reports or relation.address.startswith("mailer-daemon@")):
+        return
+    body = message.scanned.partition(b"\n\n")[2]
+    returned = message_ids(b" ".join(_RETURNED_ID.findall(body)[:_MOST_IDS]).decode(errors="replace"))
+    failed = [mailbox(each.decode(errors="replace")) for each in _FAILED_RECIPIENT.findall(body)[:_MOST_IDS]]
+    # The mail server may have added the Message-ID after we saw the message, so the recipient counts too.
+    wrote_to_failed = any(map(relation.wrote_to, failed))
+    if _has_sent(relation, returned):
+        if wrote_to_failed or not (relation.sender.envelope.sender or relation.sender.disowned):
+            sentence = f"It reports on a message that {relation.recipient} sent."
+            yield Adjustment("reply", sentence, _PROVEN, Effect.NOT_SPAM)
+    elif returned and not wrote_to_failed and relation.known.seen(Kind.SENDING, SITE, relation.recipient):
+        sentence = f"It is a bounce of a message that {relation.recipient} never sent through us."
+        yield Adjustment("false-bounce", sentence, _FALSE_BOUNCE)
+
+
+def _has_sent(relation: Relation, ids: list[str]) -> bool:
+    return any(relation.known.seen(Kind.SENT, relation.recipient, each) for each in set(ids))

@@ -1,0 +1,101 @@
+"""Whom a message claims to be from, and how much of that is proven."""
+
+import re
+from functools import cached_property
+from ipaddress import IPv6Network
+
+from mailfilter.adjust.parties import IpAddress, ip_address
+from mailfilter.adjust.senders.names import Name, read_name
+from mailfilter.api.envelope import Envelope
+from mailfilter.api.facts import Facts, is_authenticated
+from mailfilter.mail.domains import registered_domain
+from mailfilter.mail.freemail import domain_of, organisation_of
+from mailfilter.mail.mailings import LIST, list_name
+from mailfilter.mail.message import Message
+
+_BRACKETED = re.compile(r"<([^<>\s]{1,250})>")
+_REWRITTEN = re.compile(r"srs[01][=+-]|([^+]+)\+caf_=")
+"""How forwarders write the envelope sender: the Sender Rewriting Scheme, and Gmail's own form."""
+_UNSETTLED = ("spf:temperror", "dkim:temperror", "dmarc:temperror")
+
+
+class Sender:
+    """Each property is worked out only if it is asked for."""
+
+    def __init__(self, message: Message, envelope: Envelope, facts: Facts) -> None:
+        self.message, self.envelope, self.facts = message, envelope, facts
+        self.address = message.sender
+        self.authenticated = bool(facts) and is_authenticated(self.address, facts)
+
+    @cached_property
+    def domain(self) -> str:
+        """The registered domain of the address."""
+        return domain_of(self.address)
+
+    @cached_property
+    def organisation(self) -> str:
+        return organisation_of(self.address)
+
+    @cached_property
+    def name(self) -> Name:
+        return read_name(self.message.sender_name)
+
+    @cached_property
+    def client(self) -> IpAddress | None:
+        return ip_address(self.envelope.client)
+
+    @cached_property
+    def network(self) -> str:
+        return network_of(self.client) if self.client else ""
+
+    @cached_property
+    def vouchers(self) -> list[str]:
+        """The domains that passed SPF or DKIM, whether or not they are the author's."""
+        return f"{self.facts.get('spf:pass', '')} {self.facts.get('dkim:pass', '')}".split()
+
+    @cached_property
+    def unauthenticated(self) -> bool:
+        """Whether the checks ran to the end, and found nothing that vouches for the author's domain."""
+        if self.authenticated or "dmarc:fail" in self.facts:
+            return not self.authenticated
+        checked = any(name.startswith("spf:") for name in self.facts)
+        settled = self.facts.keys().isdisjoint(_UNSETTLED)
+        vouched = "from:ambiguous" not in self.facts and self.domain in map(registered_domain, self.vouchers)
+        return checked and settled and not vouched
+
+    @cached_property
+    def disowned(self) -> bool:
+        """Whether the author's domain says that the message is not its own. One with no records does not."""
+        if self.authenticated or not self.facts:
+            return False
+        failed = " ".join([self.facts.get(name, "") for name in ("spf:fail", "spf:softfail")]).split()
+        doubted = "dmarc:fail" in self.facts or "from:ambiguous" in self.facts
+        return doubted or self.domain in map(registered_domain, failed)
+
+    @cached_property
+    def mailing_list(self) -> str:
+        """The `List-Id` with the domain that vouches for it, since anybody can write the header."""
+        name = self.vouchers and list_name(self.message).removeprefix(LIST)
+        return f"{name} via {domain_of(self.vouchers[0])}" if name else ""
+
+    @cached_property
+    def route(self) -> str:
+        """The list or forwarder that passed the message on, as far as that can be told and proven."""
+        if self.mailing_list:
+            return self.mailing_list
+        if "spf:pass" not in self.facts:
+            return self.network  # A forwarder that keeps the envelope sender fails SPF.
+        if rewritten := _REWRITTEN.match(self.envelope.sender.lower()):
+            return f"{rewritten[1]}@{self.facts['spf:pass']}" if rewritten[1] else self.facts["spf:pass"]
+        return ""
+
+
+def network_of(client: IpAddress) -> str:
+    """The /24 or /48 that the address is in."""
+    if client.version == 4:
+        return str(client).rpartition(".")[0] + ".0/24"
+    return str(IPv6Network((int(client), 48), strict=False))
+
+
+def message_ids(text: str) -> list[str]:
+    return _BRACKETED.findall(text)

@@ -1,0 +1,58 @@
+"""Letting each new example take over its facts: from history, or else from a trusted verifier's header."""
+
+import time
+
+from mailfilter.adjust.senders.sender import Sender
+from mailfilter.adjust.senders.sightings import SITE, Kind, Sighting, identities
+from mailfilter.api.envelope import Envelope
+from mailfilter.config import Config
+from mailfilter.mail.budget import SECTION_BYTES
+from mailfilter.mail.fields import header_end
+from mailfilter.mail.message import Message
+from mailfilter.policy.authentication import reported_facts
+from mailfilter.store import examples, history, origins
+from mailfilter.store.database import Database
+
+_BATCH = 500
+_HISTORY_SECONDS = 3.0
+"""A message that is labelled the moment it is delivered may take this long to reach history."""
+
+
+def take_over_facts(config: Config, database: Database) -> bool:
+    """Do so for a batch of examples. True if more may be waiting."""
+    with database.read() as db:
+        missing = origins.missing(db, time.time() - _HISTORY_SECONDS, _BATCH)
+        if not missing:
+            return False
+        records = history.latest_by_identity(db, missing)
+        raws = examples.read_bodies(db, missing)
+    found = []
+    for identity in missing:
+        message = header_of(raws.get(identity, b""))
+        if record := records.get(identity):
+            client = None if record.outbound else record.client
+            sender = Sender(message, Envelope(client=client, sender=record.sender), record.facts)
+        else:
+            sender = stored_sender(config, message)
+        route = [Sighting(Kind.ROUTE, SITE, sender.route)] if _was_passed_on(sender) else []
+        found.append(origins.Provenance(identity, sender.facts, identities(sender) + route))
+    with database.write() as db:
+        origins.add(db, found)
+    return len(missing) == _BATCH
+
+
+def header_of(raw: bytes) -> Message:
+    """The message without its body, which says nothing of the sender and is dear to parse."""
+    return Message(raw[: header_end(raw, SECTION_BYTES)] + b"\n")
+
+
+def stored_sender(config: Config, message: Message) -> Sender:
+    """The sender of a message that is not in history."""
+    facts = reported_facts(message, Envelope(), config.verifiers)
+    return Sender(message, Envelope(sender=message.header("return-path").strip("<> ")), facts)
+
+
+def _was_passed_on(sender: Sender) -> bool:
+    """A bare network counts as a forwarder only if it brought mail for which SPF failed."""
+    failed = "spf:fail" in sender.facts or "spf:softfail" in sender.facts
+    return bool(sender.route) and (failed or sender.route != sender.network)
