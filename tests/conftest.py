@@ -3,7 +3,10 @@ import os
 import pytest
 
 from mailfilter.config.ensemble import EnsembleConfig, PluginsConfig
+from mailfilter.mail.message import Message
+from mailfilter.processes import attempts
 from mailfilter.registry import Registry
+from mailfilter.scoring.calls import direct
 from tests.support.mail import examples
 
 
@@ -25,6 +28,13 @@ def no_real_state(tmp_path_factory):
     os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state-home"))
     os.environ.pop("MAILFILTER_CONFIG", None)
     os.environ.pop("MAILFILTER_STATE", None)
+
+
+@pytest.fixture(autouse=True)
+def plain_attempts(monkeypatch):
+    """Opening a store bounds the whole process's parsing, which must not carry over to the next test."""
+    monkeypatch.setattr(attempts, "_call", direct)
+    monkeypatch.setattr(Message, "_read", attempts._plain_read)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -12,6 +12,7 @@ from mailfilter.labels import label_queue
 from mailfilter.labels.intake import Intake
 from mailfilter.mail.budget import Buffer
 from mailfilter.mail.message import Message
+from mailfilter.processes.attempts import parse_fault
 from mailfilter.store import examples, ledger
 from mailfilter.store.lesson import Label, source_of
 from mailfilter.store.node import Node
@@ -55,7 +56,10 @@ def list_examples(
             message, when = Message(raw), datetime.fromtimestamp(int(example.at)).astimezone()
             why = example.standing if example.set_aside else None
             known = example.identity, example.label, example.source, when
-            yield ListedExample(*known, message.sender, message.subject, example.score, why)
+            heading = (
+                ("", "(it cannot be parsed)") if parse_fault(message) else (message.sender, message.subject)
+            )
+            yield ListedExample(*known, *heading, example.score, why)
 
 
 def list_sources(node: Node) -> list[SourceCounts]:

@@ -38,7 +38,7 @@ def main() -> None:
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
     try:
-        mailfilter(prog_name="mailfilter")
+        mailfilter(prog_name="mailfilter", obj="a process of its own")
     except (MailfilterError, OSError) as error:
         click.echo(f"mailfilter: {cause(error)}", err=True)
         sys.exit(getattr(error, "exit_code", 1))

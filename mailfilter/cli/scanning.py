@@ -14,6 +14,7 @@ from mailfilter.mailboxes import Mail, read_path
 from mailfilter.pipeline.parts import Parts
 from mailfilter.pipeline.stages import Pipeline
 from mailfilter.policy.decision import Decision
+from mailfilter.processes.attempts import attempt
 from mailfilter.registry import Registry
 
 recipient_option = click.option(
@@ -30,7 +31,7 @@ def open_pipeline(config: Config) -> Pipeline:
     snapshots.refresh()
     if snapshots.model is None:
         warn(f"there is no model in {config.state} yet; `mailfilter status` says what it needs")
-    return Pipeline(Parts(snapshots))
+    return Pipeline(Parts(snapshots, attempt))
 
 
 def judge_files(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mailfilter.cli.options import Settings, with_settings
+from mailfilter.cli.surviving import survive
 from mailfilter.cli.terminal import warn
 from mailfilter.config import Config
 from mailfilter.daemon.announcement import with_daemons_store
@@ -23,7 +24,8 @@ def with_store(function: Callable[..., None]) -> Callable[..., None]:
     @click.option("--store", metavar="URL", help="The examples' database.  [default: the daemon's]")
     @functools.wraps(function)
     def wrapper(settings: Settings, store: str | None, **arguments: Any) -> None:
-        function(with_daemons_store(settings.load({"store.url": store})), **arguments)
+        config = with_daemons_store(settings.load({"store.url": store}))
+        survive(config, lambda: function(config, **arguments))
 
     return wrapper
 

@@ -16,15 +16,14 @@ from mailfilter.disk import make_folder
 from mailfilter.metrics.exposition import Sheets
 from mailfilter.pipeline import checks
 from mailfilter.processes import troubles
-from mailfilter.processes.blame import Blame
 from mailfilter.processes.errand import Errand, Request
+from mailfilter.processes.killers import killers_of
 from mailfilter.processes.pool import ProcessPool
 from mailfilter.processes.vitals import MODEL, Vitals
+from mailfilter.processes.watch import PART_GRACE
 from mailfilter.registry import Registry
 from mailfilter.store.lesson import CLASSES
 
-PART_GRACE = 2.0
-"""Seconds past a part's own time limit after which its worker is killed."""
 PATIENCE = 3
 """Mail waits only for workers, so any other process may be silent for this many times `stuck_seconds`."""
 WORKER_QUIET_SECONDS = 3.0
@@ -70,13 +69,14 @@ class Generation:
         self.sockets = listeners.open(config)
         self.addresses = {name: address_of(listener) for name, listener in self.sockets.items()}
         self.registry, self._listeners, self._sheets = registry, listeners, sheets
-        self._blame = Blame()  # a new one, since a reload may have mended the part
+        self._killers = killers_of(config.state)
+        self._killers.clear()  # a reload or an upgrade may have mended the part
         self._training = Request()
         self._in_part = config.plugins.timeout + PART_GRACE
         count = config.daemon.workers if frontends.addresses(config) else 0
         stuck = max(config.daemon.stuck_seconds, self._in_part)
         self.workers = ProcessPool(
-            "worker", count, self._work, sheets, stuck, self._in_part, self._blame, WORKER_QUIET_SECONDS
+            "worker", count, self._work, sheets, stuck, self._in_part, self._killers, WORKER_QUIET_SECONDS
         )
         self._learner = self._one("learner", self._learn)
         self._trainer = Errand(
@@ -85,6 +85,8 @@ class Generation:
             self._train,
             sheets,
             config.learning.stall_seconds,
+            self._in_part,
+            self._killers,
             asker=self._learner,
             request=self._training,
         )
@@ -102,13 +104,13 @@ class Generation:
 
     def _one(self, role: str, body: Callable[[Vitals], None]) -> ProcessPool:
         stuck = max(PATIENCE * self.config.daemon.stuck_seconds, self._in_part)
-        return ProcessPool(role, 1, body, self._sheets, stuck, self._in_part, self._blame)
+        return ProcessPool(role, 1, body, self._sheets, stuck, self._in_part, self._killers)
 
     def _work(self, vitals: Vitals) -> None:
         sockets = {name: self.sockets[name] for name in frontends.addresses(self.config)}
         self._listeners.close_all_but(sockets)
         log.install(self.config.daemon.log_level)  # in a reload, the supervisor still has the old level
-        worker.run(self.config, self.registry, sockets, vitals, self._blame)
+        worker.run(self.config, self.registry, sockets, vitals, self._listeners.handover)
 
     def _learn(self, vitals: Vitals) -> None:
         self._listeners.close_all_but({})

@@ -12,6 +12,7 @@ from mailfilter import frontends
 from mailfilter.api.errors import ConfigError, MailfilterError
 from mailfilter.config import Config
 from mailfilter.config.serving import Address
+from mailfilter.frontends.milter.handover import Handover
 
 BACKLOG = 4096
 UNIX_UMASK = 0o117  # for our user and group
@@ -64,6 +65,7 @@ class Listeners:
     def __init__(self) -> None:
         self._bound: dict[tuple[str, Address], socket.socket] = {}
         self._activated: dict[str, socket.socket] = {}
+        self.handover = Handover()
 
     def adopt(self, config: Config, activated: list[tuple[str, socket.socket]]) -> None:
         """Give each of systemd's sockets to the listener with its address, else its name, else to SMTP."""

@@ -149,6 +149,7 @@ class Supervisor:
         if len(incoming.workers.serving) < incoming.workers.size:
             return
         old, self._current, self._incoming = self._current, incoming, None
+        self._listeners.handover.open = "milter" in incoming.sockets
         with self._announcement.pop_all():  # the old one ends only once the new one stands
             metrics = incoming.addresses["metrics"]
             self._announcement.enter_context(announced(incoming.config, self._config_file, metrics))
@@ -184,6 +185,7 @@ class Supervisor:
         seconds = 0.0 if self._stopping else self._current.config.daemon.drain_seconds
         if not self._stopping:
             self._stopping = True
+            self._listeners.handover.open = False
             log.info("stopping")
             self._systemd.notify("STOPPING=1")
             self._abandon_reload()

@@ -11,11 +11,11 @@ from mailfilter import frontends
 from mailfilter.adjust.snapshots import Snapshots
 from mailfilter.config import Config
 from mailfilter.daemon.recorder import Recorder
+from mailfilter.frontends.milter.handover import Handover
 from mailfilter.labels.label_queue import submit
 from mailfilter.pipeline.helper import nursery_for
 from mailfilter.pipeline.serving import ServingParts
 from mailfilter.pipeline.stages import Pipeline
-from mailfilter.processes.blame import Blame
 from mailfilter.processes.vitals import MODEL, Vitals
 from mailfilter.registry import Registry
 
@@ -23,7 +23,7 @@ TICK = 0.25
 
 
 def run(
-    config: Config, registry: Registry, sockets: dict[str, socket.socket], vitals: Vitals, blame: Blame
+    config: Config, registry: Registry, sockets: dict[str, socket.socket], vitals: Vitals, handover: Handover
 ) -> None:
     """Serve until SIGTERM, then let open transactions finish."""
     snapshots = Snapshots(config, registry)
@@ -42,9 +42,11 @@ def run(
     async def serve() -> None:
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stop.set)
         recorder = Recorder(config)
-        pipeline = Pipeline(ServingParts(snapshots, vitals, blame, nursery), recorder.record)
+        pipeline = Pipeline(ServingParts(snapshots, vitals, nursery), recorder.record)
         teach = functools.partial(submit, config)
         running = await frontends.start(config, sockets, pipeline, teach, workers=config.daemon.workers)
+        if "milter" in sockets:
+            running.share_milter_connections(handover)
         tick()
         await stop.wait()
         await running.drain()

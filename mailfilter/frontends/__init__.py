@@ -4,12 +4,15 @@ import asyncio
 import logging
 import socket
 from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
 
 from mailfilter.api.errors import ConfigError, cause
 from mailfilter.config import Config
 from mailfilter.config.serving import Address
 from mailfilter.delivery import tls
 from mailfilter.delivery.nexthop import Hop, open_hop
+from mailfilter.frontends.milter.handover import Handover
 from mailfilter.frontends.milter.session import MilterSession
 from mailfilter.frontends.services import Services, Submit
 from mailfilter.frontends.smtp.channel import quieten_aiosmtpd
@@ -48,11 +51,27 @@ class Running:
         self._services, self._hop, self._servers = services, hop, servers
         self._watch = asyncio.create_task(services.connections.watch())
         self._expiry = asyncio.create_task(self._expire())
+        self._taking: set[asyncio.Task[Any]] = set()
+
+    def share_milter_connections(self, handover: Handover) -> None:
+        """Take those that leaving workers give up, and give up our own when we drain."""
+        loop, services = asyncio.get_running_loop(), self._services
+
+        def take() -> None:
+            if taken := handover.take():
+                session = partial(MilterSession.resumed, services, taken[1])
+                self._taking.add(task := loop.create_task(loop.connect_accepted_socket(session, taken[0])))
+                task.add_done_callback(self._taking.discard)
+
+        services.connections.handover = handover
+        loop.add_reader(handover.fileno(), take)
 
     async def drain(self) -> None:
         """Stop accepting, let transactions finish, and close each connection once it is idle."""
         for server in self._servers:
             server.close()
+        if handover := self._services.connections.handover:
+            asyncio.get_running_loop().remove_reader(handover.fileno())
         self._expiry.cancel()
         self._services.connections.draining = True
         await self._watch

@@ -8,6 +8,7 @@ from functools import lru_cache
 from time import monotonic
 
 from mailfilter.config.serving import LimitsConfig, Peers
+from mailfilter.frontends.milter.handover import Handover
 from mailfilter.metrics.mail import CONNECTIONS, LIMITS_HIT, OPEN_CONNECTIONS
 from mailfilter.policy.lists import ip_address
 
@@ -50,11 +51,22 @@ def close(transport: asyncio.WriteTransport) -> None:
 class Lease:
     """One connection's place. Its front end keeps the public fields up to date."""
 
-    __slots__ = ("frontend", "hang_up", "heard", "in_transaction", "since", "stranger", "working")
+    __slots__ = (
+        "frontend",
+        "hand_over",
+        "hang_up",
+        "heard",
+        "in_transaction",
+        "since",
+        "stranger",
+        "working",
+    )
 
     def __init__(self, frontend: str, hang_up: Callable[[str], None]) -> None:
         self.frontend = frontend
         self.hang_up = hang_up
+        self.hand_over: Callable[[Handover], None] | None = None
+        """Passes the connection to another worker, if that can be done at this moment."""
         self.stranger: str | None = None
         self.heard = self.since = monotonic()
         self.in_transaction = False
@@ -74,6 +86,7 @@ class Connections:
         self._leases: set[Lease] = set()
         self._strangers: Counter[str] = Counter()
         self.draining = False
+        self.handover: Handover | None = None
 
     def admit(self, lease: Lease, peer: str, peers: tuple[Peers, ...], strangers: bool = False) -> None:
         """Raises LimitError if the connection is not to be served."""
@@ -120,5 +133,7 @@ class Connections:
         # A mail server tells its milter nothing while its own client uploads.
         elif silence > self._limits.idle_seconds and lease.frontend != "milter":
             lease.hang_up(LimitError("idle_seconds").limit)
+        elif self.draining and self.handover and self.handover.open and lease.hand_over:
+            lease.hand_over(self.handover)
         elif self.draining and silence > DRAIN_IDLE_SECONDS and not lease.in_transaction:
             lease.hang_up("draining")

@@ -86,4 +86,4 @@ class Conversation(asyncio.Protocol):
     def _release(self) -> None:
         self.spool.close()
         self.services.connections.release(self.lease)
-        del self.lease.hang_up  # frees the connection without a garbage collection
+        del self.lease.hang_up, self.lease.hand_over  # frees the connection without a garbage collection

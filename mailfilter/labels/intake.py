@@ -1,5 +1,6 @@
 """Turning labelled messages into lessons, and recording them a batch at a time."""
 
+import logging
 from collections.abc import Callable, Iterator
 
 import msgspec
@@ -12,6 +13,7 @@ from mailfilter.mail.mailings import blamed_for, is_bulk, list_name
 from mailfilter.mail.message import Message
 from mailfilter.mail.similarity import Sketch
 from mailfilter.metrics.learning import CORRECTED, LABELS
+from mailfilter.processes.attempts import parse_fault
 from mailfilter.store import ledger
 from mailfilter.store.lesson import Label, Lesson, Move, user_of
 from mailfilter.store.node import Node
@@ -19,6 +21,8 @@ from mailfilter.store.recognition import Recognition
 
 _BATCH = 400
 _BATCH_BYTES = 3 << 20
+
+log = logging.getLogger(__name__)
 
 
 class Intake:
@@ -28,7 +32,6 @@ class Intake:
         self.as_stored = Recognition(node.database).as_stored
         self._node = node
         self._live = node.live()
-        self._harmful = node.harmful.identities()
         self._lessons: list[Lesson] = []
         self._mistaken: set[str] = set()
         self._bytes = 0
@@ -40,6 +43,9 @@ class Intake:
     def add(self, message: Message, label: Label, source: str, at: float, *, repeat: bool = False) -> None:
         message = self.as_stored(message)
         raw = b"" if label == "forget" else message.scanned
+        if _unparsable(message, source):
+            self._queue(Lesson(message.identity, raw, label, source, at, repeat))
+            return
         correction = None
         if label != "forget" and self._contradicts(message, Verdict(label), source):
             correction = msgspec.msgpack.encode(Sketch.of(message))
@@ -53,7 +59,10 @@ class Intake:
     def add_presumed_ham(self, message: Message, source: str, at: float) -> None:
         """Mail that a user merely sent or kept. It corrects nothing, and yields to what they said."""
         message = self.as_stored(message)
-        self._queue(Lesson(message.identity, message.scanned, "ham", source, at, True, sender=message.sender))
+        if not _unparsable(message, source):
+            self._queue(
+                Lesson(message.identity, message.scanned, "ham", source, at, True, sender=message.sender)
+            )
 
     def flush(self, also: Callable[[Connection], None] | None = None) -> None:
         """Record what was added, in one transaction with `also`."""
@@ -88,10 +97,9 @@ class Intake:
         self._bytes += len(lesson.raw)
 
     def _contradicts(self, message: Message, label: Verdict, source: str) -> bool:
-        if self._live.model is None or message.identity in self._harmful:
+        if self._live.model is None:
             return False
-        with self._node.harmful.attempt(message.identity):
-            result = self._live.model.score(message, self._node.deadline)
+        result = self._live.model.score(message, self._node.deadline)
         if result.score is None:
             return False
         config, matches = self._node.config, self._live.corrections.matches(message)
@@ -99,6 +107,13 @@ class Intake:
         return result.verdict(config.policy.spam) is not label or bool(
             standing and standing.label is not label
         )
+
+
+def _unparsable(message: Message, source: str) -> bool:
+    """Such a message keeps its label, for a release that can parse it. Until then it teaches nothing."""
+    if fault := parse_fault(message):
+        log.warning("message %s from %s cannot be parsed: %s", message.identity[:12], source, fault)
+    return bool(fault)
 
 
 def our_verdict(message: Message) -> str:

@@ -3,10 +3,13 @@
 import io
 from collections import deque
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 
 from mailfilter.mail.message import Message
 from mailfilter.mailboxes import Mail, Reason, Skipped
 from mailfilter.mailboxes.formats import MAX_BYTES, read_stream
+from mailfilter.processes.attempts import attempt, parse_fault
+from mailfilter.scoring.calls import PART_ERRORS
 
 _CIPHERTEXT = ("multipart/encrypted", "enveloped-data")
 
@@ -18,11 +21,18 @@ def teachable(items: Iterable[Mail | Skipped], *, reports: bool = False) -> Iter
             yield item
             continue
         whole = Message(item.raw)
-        messages = whole.attached_messages if reports else [whole]
+        try:
+            messages = attempt("parse", attrgetter("attached_messages"), whole) if reports else [whole]
+        except PART_ERRORS:
+            yield Skipped(item.path, Reason.UNPARSABLE)
+            continue
         if not messages:
             yield Skipped(item.path, Reason.NO_ATTACHMENT)
         for message in messages:
-            yield Skipped(item.path, Reason.ENCRYPTED) if is_encrypted(message) else message
+            if parse_fault(message):
+                yield Skipped(item.path, Reason.UNPARSABLE)
+            else:
+                yield Skipped(item.path, Reason.ENCRYPTED) if is_encrypted(message) else message
 
 
 def is_encrypted(message: Message) -> bool:

@@ -62,6 +62,10 @@ class Message:
 
     @cached_property
     def _content(self) -> content.Content:
+        return self._read()
+
+    def _read(self) -> content.Content:
+        """A process that handles stored mail puts a bounded call in the place of this; see `attempts`."""
         return content.read(self.scanned)
 
     @cached_property

@@ -20,6 +20,7 @@ class Reason(StrEnum):
     NO_ATTACHMENT = "no-attachment"
     MISFILED = "misfiled"
     DELETED = "deleted"
+    UNPARSABLE = "unparsable"
 
     @property
     def advice(self) -> str:
@@ -41,6 +42,7 @@ _ADVICE = {
     Reason.NO_ATTACHMENT: "a report with no attached message; forward the message as an attachment",
     Reason.MISFILED: "its folder, mbox or Gmail label says that it is trash, or of the other class",
     Reason.DELETED: "it was deleted or moved, and only waits to be expunged",
+    Reason.UNPARSABLE: "parsing it fails, takes too long or ends the process",
 }
 
 

@@ -15,9 +15,9 @@ from mailfilter.api.roles import Check
 from mailfilter.mail.message import Message
 from mailfilter.pipeline import checks
 from mailfilter.pipeline.parts import vote
-from mailfilter.pipeline.watch import Watch
 from mailfilter.processes.nursery import Nursery
 from mailfilter.processes.vitals import Vitals
+from mailfilter.processes.watch import Watch
 from mailfilter.scoring.result import Result
 
 LENGTH = struct.Struct(">I")

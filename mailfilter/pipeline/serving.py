@@ -15,11 +15,11 @@ from mailfilter.metrics.scoring import PART_FAILURES, PART_SECONDS
 from mailfilter.pipeline import checks
 from mailfilter.pipeline.helpers import Helpers
 from mailfilter.pipeline.parts import Checked, Parts
-from mailfilter.pipeline.watch import Watch
 from mailfilter.policy.authentication import with_doubt
-from mailfilter.processes.blame import Blame
+from mailfilter.processes.killers import killers_of
 from mailfilter.processes.nursery import Nursery
-from mailfilter.processes.vitals import BEAT, HEAD_BYTES, Vitals
+from mailfilter.processes.vitals import BEAT, Vitals
+from mailfilter.processes.watch import Watch
 from mailfilter.registry import split
 from mailfilter.scoring.calls import Call
 from mailfilter.scoring.model import Model
@@ -29,11 +29,11 @@ from mailfilter.scoring.result import Result
 class ServingParts(Parts):
     """Make it once the worker's loop is running. It needs a `nursery` if any plugin is installed."""
 
-    def __init__(self, snapshots: Snapshots, vitals: Vitals, blame: Blame, nursery: Nursery | None) -> None:
+    def __init__(self, snapshots: Snapshots, vitals: Vitals, nursery: Nursery | None) -> None:
         config = snapshots.config
         self._watch = Watch(vitals, config.plugins.timeout, _observe)
         super().__init__(snapshots, self._watch)
-        self._vitals, self._blame, self._nursery = vitals, blame, nursery
+        self._vitals, self._killers, self._nursery = vitals, killers_of(config.state), nursery
         self._scorers = Helpers(nursery, _observe) if nursery else None
         self._apart: tuple[str, bool] = "", False
         self.checks = checks.Checks(list(self._findings()), config.checks.timeout)
@@ -43,9 +43,7 @@ class ServingParts(Parts):
 
     def bounded(self, message: Message) -> Call:
         self._vitals.numbers[BEAT] = monotonic()  # a long queue of slow messages is not a stuck loop
-        head = bytes(message.raw[:HEAD_BYTES])
-        self._vitals.note_message(head)
-        self._watch.skipping = self._blame.parts(head)
+        self._watch.take_up(message, self._killers)
         return self._watch
 
     async def check(self, message: Message, envelope: Envelope) -> Checked:

@@ -13,7 +13,7 @@ from contextlib import suppress
 from mailfilter.api.errors import MailfilterError, cause
 from mailfilter.metrics.instruments import count_on
 from mailfilter.metrics.sheet import Sheet
-from mailfilter.processes.vitals import BEAT, FAILURE, Vitals, adopt
+from mailfilter.processes.vitals import BEAT, FAILURE, PART_STARTED, Vitals, adopt
 
 log = logging.getLogger(__name__)
 
@@ -26,9 +26,14 @@ class Child:
 
     SIGTERM asks it to finish. Until `body` sets a handler, that ends it at once.
     The parent must have no threads: a lock that one of them held at the fork would stay locked in the child.
+
+    A `foreground` child takes its parent's place in a command. It keeps the terminal and the signals, and
+    it exits as the command would have, so whatever `body` raises is raised from here in the child.
     """
 
-    def __init__(self, body: Callable[[Vitals], None], sheet: Sheet | None = None) -> None:
+    def __init__(
+        self, body: Callable[[Vitals], None], sheet: Sheet | None = None, *, foreground: bool = False
+    ) -> None:
         self.vitals = Vitals()
         self.started = time.monotonic()
         self.stopping = False
@@ -41,14 +46,19 @@ class Child:
         try:
             self.pid = os.fork()
             if self.pid == 0:
-                os._exit(self._live(body, sheet, parent))
+                _die_with(parent)
+                adopt(self.vitals)
+                if not foreground:
+                    os._exit(self._live(body, sheet))
         finally:
             signal.pthread_sigmask(signal.SIG_UNBLOCK, SIGNALS)
+        if self.pid == 0:
+            body(self.vitals)
+            sys.exit()
 
-    def _live(self, body: Callable[[Vitals], None], sheet: Sheet | None, parent: int) -> int:
+    def _live(self, body: Callable[[Vitals], None], sheet: Sheet | None) -> int:
         try:
-            _detach(parent)
-            adopt(self.vitals)
+            _detach()
             if sheet:
                 count_on(sheet)
             body(self.vitals)
@@ -68,6 +78,12 @@ class Child:
         """Seconds since the last heartbeat."""
         since = self.vitals.numbers[BEAT] or self.started
         return time.monotonic() - since
+
+    @property
+    def time_in_part(self) -> float:
+        """Seconds for which the part that is running has run, or zero."""
+        started = self.vitals.numbers[PART_STARTED]
+        return started and time.monotonic() - started
 
     def stop(self) -> None:
         if not self.stopping:
@@ -100,12 +116,15 @@ class Child:
         return self._killed_for or self.vitals.text(FAILURE) or how
 
 
-def _detach(parent: int) -> None:
-    os.setpgid(0, 0)
+def _die_with(parent: int) -> None:
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     if os.getppid() != parent:  # it died before the kernel was asked to end us with it
         os._exit(1)
+
+
+def _detach() -> None:
+    os.setpgid(0, 0)
     signal.set_wakeup_fd(-1)
     for number in SIGNALS:  # a hang-up or an interrupt is for the supervisor to act on
         signal.signal(number, signal.SIG_IGN if number in (signal.SIGHUP, signal.SIGINT) else signal.SIG_DFL)

@@ -83,4 +83,6 @@ class Errand(ProcessPool):
 
     def _note_end(self, child: Child, blamed: bool) -> None:
         answer, seconds = child.vitals.text(ANSWER), time.monotonic() - child.started
-        self.request.close(Ending(answer, child.cause, child.killed, blamed, seconds, child.cpu_seconds))
+        self.request.close(
+            Ending(answer, child.cause, child.killed and not blamed, blamed, seconds, child.cpu_seconds)
+        )

@@ -2,13 +2,12 @@
 
 import select
 import socket
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
 from mailfilter.processes.children import Child
-from mailfilter.processes.vitals import PART_STARTED, Vitals
+from mailfilter.processes.vitals import Vitals
 
 TICK = 0.05
 
@@ -83,12 +82,11 @@ class Nursery:
             connection.close()
 
     def _tend(self, child: Child, connection: socket.socket, abandoned: bool) -> None:
-        started = child.vitals.numbers[PART_STARTED]
         if child.ended():
             del self._grandchildren[child]
             with connection, suppress(OSError):
                 connection.send(self._farewell(child.vitals.running_part, child.cause), socket.MSG_DONTWAIT)
         elif abandoned:
             child.kill("it is no longer needed")
-        elif started and time.monotonic() - started > self._part_seconds:
+        elif child.time_in_part > self._part_seconds:
             child.kill("it could not be interrupted")

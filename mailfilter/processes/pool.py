@@ -12,9 +12,10 @@ from mailfilter.metrics.daemon import RESTARTS
 from mailfilter.metrics.exposition import Sheets
 from mailfilter.metrics.sheet import Sheet
 from mailfilter.processes.backoff import Backoff
-from mailfilter.processes.blame import Blame
 from mailfilter.processes.children import Child
-from mailfilter.processes.vitals import PART_STARTED, Vitals
+from mailfilter.processes.killers import Killers
+from mailfilter.processes.vitals import Vitals
+from mailfilter.processes.watch import UNINTERRUPTIBLE
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +33,7 @@ class ProcessPool:
     sheets: Sheets
     stuck_seconds: float
     part_seconds: float = math.inf
-    blame: Blame | None = None
+    killers: Killers | None = None
     quiet_seconds: float = 10.0
     """A child that is silent for longer counts as not answering, although it is not yet replaced."""
     children: dict[Child, Sheet] = field(default_factory=dict)
@@ -93,9 +94,8 @@ class ProcessPool:
             self._pause.lengthen()
 
     def _fault(self, child: Child) -> str | None:
-        part_started = child.vitals.numbers[PART_STARTED]
-        if part_started and time.monotonic() - part_started > self.part_seconds:
-            return "a part could not be interrupted"
+        if child.time_in_part > self.part_seconds:
+            return UNINTERRUPTIBLE
         if child.silence > self.stuck_seconds:
             return f"no sign of life for {self.stuck_seconds:g} s"
         if self._deadline is not None and time.monotonic() > self._deadline:
@@ -103,10 +103,7 @@ class ProcessPool:
         return None
 
     def _accuse(self, child: Child) -> str | None:
-        part = child.vitals.running_part
-        if part and self.blame:
-            self.blame.add(child.vitals.message_head, part)
-        return part
+        return None if self.killers is None else self.killers.accuse(child)
 
     def _bury(self, child: Child) -> None:
         self.sheets.retire(self.children.pop(child))

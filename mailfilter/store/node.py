@@ -4,9 +4,9 @@ from functools import cached_property
 
 from mailfilter.adjust.snapshots import Snapshots
 from mailfilter.config import Config
-from mailfilter.processes.harmful import Harmful
+from mailfilter.processes import attempts
 from mailfilter.registry import Registry
-from mailfilter.scoring.calls import Deadline
+from mailfilter.scoring.calls import Call
 from mailfilter.store import files
 from mailfilter.store.database import Database
 from mailfilter.store.installer import Installer
@@ -19,8 +19,8 @@ class Node:
         self.key = files.node_key(config.state)
         self.database = Database(config)
         self.installer = Installer(config.state, self.database, registry)
-        self.harmful = Harmful(config.state)
-        self.deadline = Deadline(config.plugins.timeout)
+        attempts.begin(config)
+        self.deadline: Call = attempts.attempt
 
     def live(self) -> Snapshots:
         """The model and corrections as the workers have them."""

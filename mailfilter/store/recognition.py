@@ -14,6 +14,8 @@ from sqlalchemy import Connection, func, select
 from mailfilter.mail.identity import DIGITS
 from mailfilter.mail.message import Message
 from mailfilter.mail.report_safe import unwrapped
+from mailfilter.processes.attempts import attempt
+from mailfilter.scoring.calls import PART_ERRORS
 from mailfilter.store import examples
 from mailfilter.store.database import Database
 from mailfilter.store.schema import labels
@@ -55,6 +57,14 @@ def is_former(identity: str) -> bool:
 
 def former_identities(message: Message) -> list[str]:
     """What 0.1.0 may have called a message: as it lies, out of its report, or cut short in an mbox."""
+    try:
+        identities: list[str] = attempt("former-identity", _former_identities, message)
+    except PART_ERRORS:
+        return []
+    return identities
+
+
+def _former_identities(message: Message) -> list[str]:
     from mailfilter.store.former_identity import former_identity
 
     raw, original = bytes(message.raw), unwrapped(message)

@@ -1,5 +1,6 @@
 """Fitting one member: selection, weighting, its classifier, and calibration on held-out examples."""
 
+import logging
 from dataclasses import replace
 from typing import Any
 
@@ -8,10 +9,13 @@ from msgspec import structs
 from scipy.sparse import csr_matrix, hstack, vstack
 from scipy.special import expit
 
+from mailfilter.api.errors import MailfilterError, cause
 from mailfilter.api.features import Floats, Ids, Labels, Matrix
 from mailfilter.api.roles import Counts
 from mailfilter.config.ensemble import MemberConfig
+from mailfilter.processes.attempts import attempt
 from mailfilter.registry import Registry, label
+from mailfilter.scoring.calls import PART_ERRORS
 from mailfilter.scoring.member import Columns, Indexes, Linear, Member, MessageMember, Reading
 from mailfilter.training import families
 from mailfilter.training.calibration import sigmoid
@@ -27,6 +31,8 @@ _READINGS: dict[str, Reading] = {
     "log": "log",
     "log-tfidf": "log",
 }
+
+log = logging.getLogger(__name__)
 
 
 def splits(dataset: Dataset) -> list[Indexes]:
@@ -155,9 +161,25 @@ def _linear(classifier: Any) -> Linear | None:
     return None if form is None else Linear(np.asarray(form[0], np.float32).ravel(), float(form[1]))
 
 
+def _judged(member: MessageMember, dataset: Dataset) -> Floats:
+    """The member abstains on an example that it fails on. It is an error if it fails on most."""
+    votes, failures = [], []
+    for message in dataset.messages():
+        try:
+            votes.append(attempt("member", member.vote, message, dataset.extractors))
+        except PART_ERRORS as error:
+            votes.append(None)
+            failures.append(cause(error))
+    if len(failures) > len(votes) / 2:
+        raise MailfilterError(failures[0])
+    if failures:
+        log.warning("a member failed on %d of %d examples: %s", len(failures), len(votes), failures[0])
+    return np.array(votes, float)
+
+
 def _outputs(member: Member | MessageMember, dataset: Dataset) -> Floats:
     if isinstance(member, MessageMember):
-        return np.array([member.vote(message, dataset.extractors) for message in dataset.messages()], float)
+        return _judged(member, dataset)
     margins = member.margins(matrix(member.columns, dataset))
     if not np.isfinite(margins).all():
         raise ValueError("the classifier's output is not a finite number")

@@ -1,7 +1,6 @@
 """One training: from the store's examples, past the guard, to a published model."""
 
 import logging
-from contextlib import suppress
 from typing import NamedTuple
 
 from sqlalchemy import Connection
@@ -9,18 +8,13 @@ from sqlalchemy.exc import DBAPIError
 
 from mailfilter.api.errors import cause
 from mailfilter.api.progress import Progress
-from mailfilter.mail.message import Message
 from mailfilter.scoring import storage
-from mailfilter.scoring.calls import PART_ERRORS
-from mailfilter.scoring.extraction import extract
 from mailfilter.store import bounds, examples, models
 from mailfilter.store.models import TrainingOutcome
 from mailfilter.store.node import Node
 from mailfilter.training import guard
 from mailfilter.training.overview import shortfall
-
-DIED = "the trainer "
-"""How the detail of a training starts if its process was lost."""
+from mailfilter.training.screening import harmless
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +40,7 @@ def retrain(node: Node, digest: str, progress: Progress, *, force: bool = False)
     with node.database.read() as db:
         site = models.read_site(db)
         chosen, _ = examples.split_by_share(examples.oldest_first(db), node.config.learning)
-        chosen = _harmless(node, db, chosen, progress, probe=(site.detail or "").startswith(DIED))
+        chosen = harmless(node, db, chosen, digest, progress)
         spam = sum(example.label == "spam" for example in chosen)
         if missing := shortfall({"ham": len(chosen) - spam, "spam": spam}):
             report = Report(TrainingOutcome.TOO_FEW, missing)
@@ -64,25 +58,6 @@ def retrain(node: Node, digest: str, progress: Progress, *, force: bool = False)
         models.note(db, *report, None if report.outcome is TrainingOutcome.FAILED else site.attempt(digest))
     node.installer.update()
     return report
-
-
-def _harmless(
-    node: Node, db: Connection, chosen: list[examples.Example], progress: Progress, probe: bool
-) -> list[examples.Example]:
-    """After a trainer has died, `probe` tries each example by itself, so that one which is to blame shows."""
-    if harmful := node.harmful.identities():
-        log.warning("leaving out the examples that crash or hang a plugin, named in %s", node.harmful.folder)
-        chosen = [example for example in chosen if example.identity not in harmful]
-    if probe:
-        extractors = node.registry.extractors(node.config.ensemble)
-        for done, (example, raw) in enumerate(examples.with_bodies(db, chosen)):
-            progress("Trying examples", done, len(chosen))
-            with node.harmful.attempt(example.identity):
-                message = Message(raw)
-                for name, extractor in extractors.items():
-                    with suppress(*PART_ERRORS):
-                        node.deadline(name, extract, extractor, message)
-    return chosen
 
 
 def _fit(

@@ -9,12 +9,13 @@ from contextlib import ExitStack
 from mailfilter.config import Config
 from mailfilter.metrics.learning import RETRAININGS, TRAINING_SECONDS
 from mailfilter.processes.errand import Request
+from mailfilter.processes.killers import MOST_IN_A_ROW
 from mailfilter.processes.vitals import ANSWER, Vitals
 from mailfilter.registry import Registry
 from mailfilter.store import models
 from mailfilter.store.models import TrainingOutcome
 from mailfilter.store.node import Node
-from mailfilter.training.retraining import DIED, retrain
+from mailfilter.training.retraining import retrain
 from mailfilter.training.schedule import Schedule
 
 _NOTHING_TO_DO = "nothing-to-do"
@@ -55,6 +56,7 @@ class Trainings:
         self._schedule = Schedule(node.config.learning)
         self._leadership = ExitStack()
         self._leading: Callable[[], bool] | None = None
+        self._killers_in_a_row = 0
 
     def consider(self, site: models.Site) -> None:
         """Ask for a training if one is due and it is this node's turn."""
@@ -71,11 +73,12 @@ class Trainings:
         outcome = TrainingOutcome(ending.answer or TrainingOutcome.FAILED)
         RETRAININGS.labels(outcome.value).inc()
         TRAINING_SECONDS.labels().set(ending.seconds)
-        self._schedule.finished(
-            time.monotonic(), ending.cpu_seconds, failed=outcome is TrainingOutcome.FAILED
-        )
+        self._killers_in_a_row = self._killers_in_a_row + 1 if ending.blamed else 0
+        if not 0 < self._killers_in_a_row < MOST_IN_A_ROW:  # else the next one can do without that message
+            failed = outcome is TrainingOutcome.FAILED
+            self._schedule.finished(time.monotonic(), ending.cpu_seconds, failed=failed)
         if not ending.answer:
-            detail = DIED + ("was stuck" if ending.stuck else f"was lost: {ending.cause}")
+            detail = "the trainer was stuck" if ending.stuck else f"the trainer was lost: {ending.cause}"
             log.error("training failed: %s", detail)
             with self._node.database.write() as db:
                 models.note(db, TrainingOutcome.FAILED, detail, None)

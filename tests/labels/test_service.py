@@ -126,5 +126,5 @@ def test_an_example_that_kills_a_plugin_is_left_out_and_changed_members_rebuild(
         )
         daemon.reload()
         daemon.wait_for(lambda: daemon.health()["model"] != first)
-        assert daemon.metric("retrainings_total", result="failed") == 3
+        assert daemon.metric("retrainings_total", result="failed") == 1
         assert status(daemon)["facts"]["examples"] == {"ham": 20, "spam": 20}

@@ -9,7 +9,9 @@ import msgspec
 
 from mailfilter.cli.options import Settings, json_option, with_settings
 from mailfilter.cli.scanning import figure, judge_files, open_pipeline, recipient_option, summary
+from mailfilter.cli.surviving import survive
 from mailfilter.cli.terminal import printable, progress_bars
+from mailfilter.config import Config
 
 
 @click.command("classify")
@@ -22,7 +24,12 @@ def command(settings: Settings, paths: tuple[Path, ...], recipients: tuple[str, 
 
     A PATH is a message, an mbox, a Maildir, a folder of those, or - for standard input.
     """
-    pipeline = open_pipeline(settings.load())
+    config = settings.load()
+    survive(config, lambda: _classify(config, paths, recipients, as_json))
+
+
+def _classify(config: Config, paths: tuple[Path, ...], recipients: tuple[str, ...], as_json: bool) -> None:
+    pipeline = open_pipeline(config)
     show_progress = not sys.stdout.isatty()
     with progress_bars() as progress:
         for done, (mail, decision) in enumerate(judge_files(pipeline, paths, recipients), 1):

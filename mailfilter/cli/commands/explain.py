@@ -17,7 +17,7 @@ from mailfilter.cli.terminal import printable
 from mailfilter.config import Config
 from mailfilter.mail.message import Message
 from mailfilter.pipeline.recording import record_of
-from mailfilter.scoring.calls import Deadline
+from mailfilter.processes.attempts import attempt
 from mailfilter.scoring.explaining import explain
 
 Report = tuple[dict[str, Any], list[str]]
@@ -53,11 +53,11 @@ def _of_history(config: Config, any_id: str) -> Iterator[Report]:
 
 
 def _of_files(config: Config, path: Path, recipients: tuple[str, ...], top: int) -> Iterator[Report]:
-    pipeline, call = open_pipeline(config), Deadline(config.plugins.timeout)
+    pipeline = open_pipeline(config)
     model = pipeline.snapshots.model
     for mail, decision in judge_files(pipeline, [path], recipients):
         result, ruling, said = decision.result, decision.ruling, sentences(record_of(decision))
-        members = explain(model, Message(mail.raw), call) if model and result.votes else {}
+        members = explain(model, Message(mail.raw), attempt) if model and result.votes else {}
         lines = [f"{mail.path}: {decision.heading.subject}", *said]
         for name, member in members.items():
             vote = result.votes[name]

@@ -3,6 +3,9 @@
 import logging
 from functools import partial
 from time import monotonic
+from typing import Self
+
+import msgspec
 
 from mailfilter.api.envelope import Envelope
 from mailfilter.delivery.maildir import Origin
@@ -13,6 +16,7 @@ from mailfilter.frontends.client import attributes_of, received
 from mailfilter.frontends.conversation import Conversation
 from mailfilter.frontends.milter import wire
 from mailfilter.frontends.milter.edits import header_edits
+from mailfilter.frontends.milter.handover import Handover
 from mailfilter.frontends.services import Services
 from mailfilter.frontends.spool import Spool
 from mailfilter.mail.recipients import readable
@@ -35,6 +39,18 @@ def reply_packet(reply: Reply) -> bytes:
     return wire.packet(b"y", reply.wire.rstrip() + b"\0")
 
 
+class Saved(msgspec.Struct, frozen=True):
+    """All that a session knows before a message's content begins."""
+
+    unread: bytes
+    options: int
+    client: tuple[str | None, str]
+    helo: str
+    macros: dict[bytes, bytes]
+    sender: bytes
+    recipients: list[bytes]
+
+
 class MilterSession(Conversation):
     def __init__(self, services: Services) -> None:
         super().__init__(services, "milter", services.config.milter.peers)
@@ -46,6 +62,25 @@ class MilterSession(Conversation):
         self._sender = b""
         self._recipients: list[bytes] = []
         self._in_body = False
+        self.lease.hand_over = self._hand_over
+
+    @classmethod
+    def resumed(cls, services: Services, state: bytes) -> Self:
+        """The session that another worker has handed over."""
+        self, saved = cls(services), msgspec.msgpack.decode(state, type=Saved)
+        self._reader.partial, self._options, self._macros = saved.unread, saved.options, saved.macros
+        self._client, self._helo = saved.client, saved.helo
+        self._sender, self._recipients = saved.sender, saved.recipients
+        self.lease.in_transaction = True
+        return self
+
+    def _hand_over(self, handover: Handover) -> None:
+        if self.spool.size or self.transport.is_closing() or self.transport.get_write_buffer_size():
+            return
+        known = self._options, self._client, self._helo, self._macros, self._sender, self._recipients
+        state = msgspec.msgpack.encode(Saved(self._reader.partial, *known))
+        if handover.give(self.transport.get_extra_info("socket").fileno(), state):
+            self.transport.close()
 
     def receive(self, data: bytes) -> None:
         # The mail server saves up steps that need no reply, so even its first word may mean a transaction.

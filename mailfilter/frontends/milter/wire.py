@@ -33,11 +33,11 @@ class ProtocolError(Exception):
 
 class PacketReader:
     def __init__(self) -> None:
-        self._partial = b""
+        self.partial = b""
 
     def feed(self, data: bytes) -> list[bytes]:
         """The packets that are now whole, each with its command letter first."""
-        data = self._partial + data
+        data = self.partial + data
         packets, start, size = [], 0, len(data)
         unpack = LENGTH.unpack_from
         while start + 4 <= size:
@@ -49,7 +49,7 @@ class PacketReader:
                 break
             packets.append(data[start + 4 : end])
             start = end
-        self._partial = data[start:]
+        self.partial = data[start:]
         return packets
 
 

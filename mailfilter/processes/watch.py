@@ -1,13 +1,19 @@
 """Calling a part so that it is interrupted when overdue, timed, and known to the parent if it kills us."""
 
+import signal
 from collections.abc import Callable, Container
 from time import monotonic
 from typing import Any
 
 from mailfilter.api.errors import MailfilterError, cause
-from mailfilter.processes.vitals import PART, PART_STARTED, Vitals, padded
+from mailfilter.mail.message import Message
+from mailfilter.processes.killers import Killers
+from mailfilter.processes.vitals import HEAD_BYTES, PART, PART_STARTED, Vitals, padded
 from mailfilter.scoring.calls import PART_ERRORS, Deadline
 
+PART_GRACE = 2.0
+"""Seconds past a part's own time limit after which its process is killed."""
+UNINTERRUPTIBLE = "a part could not be interrupted"
 SKIPPED = "skipped: a process was lost while it ran on this message"
 
 
@@ -18,9 +24,15 @@ class Watch:
         self.skipping: Container[str] = ()
         """The parts that must not see the message in hand."""
         self._deadline = Deadline(seconds)
-        self._numbers, self._texts = vitals.numbers, vitals.texts
+        self._vitals, self._numbers, self._texts = vitals, vitals.numbers, vitals.texts
         self._timed = timed
         self._names: dict[str, bytes] = {}
+
+    def take_up(self, message: Message, killers: Killers) -> None:
+        """Tell the parent which message is in hand, and keep it from the parts that it is known to kill."""
+        head = bytes(message.raw[:HEAD_BYTES])
+        self._vitals.note_message(head)
+        self.skipping = killers.parts(head)
 
     def __call__(self, part: str, function: Callable[..., Any], /, *arguments: Any) -> Any:
         started = monotonic()
@@ -39,7 +51,9 @@ class Watch:
             return self._deadline(part, function, *arguments)
         except PART_ERRORS:
             raise
-        except BaseException as error:  # no signal raises one in a child, so it is the part's own doing
+        except BaseException as error:
+            if isinstance(error, KeyboardInterrupt) and callable(signal.getsignal(signal.SIGINT)):
+                raise  # in a command, the user may have raised it; in the daemon, only the part can have
             raise MailfilterError(cause(error)) from error
         finally:
             self._numbers[PART_STARTED] = 0.0

@@ -1,0 +1,83 @@
+"""Parsing and running parts on stored mail, in the learner, the trainer or a command, at no risk to the rest.
+
+What raises or overruns is an error for the caller to catch. What kills the process is put on the list of
+killers by its parent, which starts the work again, and then raises as well. Code that just reads a
+message outside any attempt is safe too: to it, one that cannot be parsed is empty.
+"""
+
+import threading
+from collections.abc import Callable
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from mailfilter.api.errors import MailfilterError, cause
+from mailfilter.config import Config
+from mailfilter.mail import content
+from mailfilter.mail.message import Message
+from mailfilter.processes import vitals
+from mailfilter.processes.killers import killers_of
+from mailfilter.processes.vitals import HEAD_BYTES, PART_STARTED
+from mailfilter.processes.watch import SKIPPED, Watch
+from mailfilter.scoring.calls import PART_ERRORS, Call, direct
+
+
+class _Attempts:
+    def __init__(self, config: Config) -> None:
+        self._killers, self._main_thread = killers_of(config.state), threading.main_thread().ident
+        self._watch = Watch(vitals.own(), config.plugins.timeout, lambda part, seconds: None)
+        self._in_hand: Message | None = None
+
+    def __call__(self, part: str, function: Callable[..., Any], /, *arguments: Any) -> Any:
+        message = None
+        for argument in arguments:
+            if isinstance(argument, Message):
+                message = argument
+        if threading.get_ident() != self._main_thread:  # no other can be interrupted
+            if message and part in self._killers.parts(bytes(message.raw[:HEAD_BYTES])):
+                raise MailfilterError(SKIPPED)
+            return function(*arguments)
+        if message and message is not self._in_hand:
+            self._in_hand = message
+            self._watch.take_up(message, self._killers)
+        return self._watch.untimed(part, function, *arguments)
+
+
+_call: Call = direct
+_plain_read = Message._read
+_faults: WeakKeyDictionary[Message, str] = WeakKeyDictionary()
+"""The cause for each message that has been made empty."""
+
+
+def begin(config: Config) -> None:
+    """From now on, bound and blame this process's attempts. Until then they are plain calls."""
+    global _call
+    _call, Message._read = _Attempts(config), _bounded_read  # type: ignore[method-assign, assignment]
+
+
+def attempt(part: str, function: Callable[..., Any], /, *arguments: Any) -> Any:
+    """A `Call`. The message at stake is the one among the arguments, or else the last one that was."""
+    return _call(part, function, *arguments)
+
+
+def parse_fault(message: Message) -> str | None:
+    """Parse a message, and say why it cannot be parsed if so. Otherwise it is safe to read from now on."""
+    try:
+        attempt("parse", _parse, message)
+    except PART_ERRORS as error:
+        return cause(error)
+    return _faults.get(message)
+
+
+def _bounded_read(message: Message) -> content.Content:
+    if vitals.own().numbers[PART_STARTED]:  # the attempt that is under way answers for it
+        return _plain_read(message)
+    try:
+        read: content.Content = attempt("parse", _plain_read, message)
+    except PART_ERRORS as error:
+        _faults[message], read = cause(error), content.read(b"")
+    return read
+
+
+def _parse(message: Message) -> object:
+    message.parse()
+    return message.sender, message.links, message.attachments
