@@ -7,7 +7,7 @@ from pathlib import Path
 from mailfilter.api.errors import MailfilterError
 from mailfilter.api.progress import Progress, silent
 from mailfilter.evaluation.incumbent import Mark, read_marks
-from mailfilter.labels.lessons import is_encrypted
+from mailfilter.labels.lessons import unteachable
 from mailfilter.labels.paths import LabelledPaths, SkippedFiles
 from mailfilter.mail.arrival import arrived_at
 from mailfilter.mail.message import Message
@@ -63,8 +63,8 @@ def _read_path(
     for item in (item for _, mail in paths.read(label, path, documents=True) for item in mail):
         if isinstance(item, Skipped):
             skipped.add(item)
-        elif is_encrypted(delivered := Message(item.raw)):
-            skipped.add(Skipped(item.path, Reason.ENCRYPTED))
+        elif reason := unteachable(delivered := Message(item.raw)):
+            skipped.add(Skipped(item.path, reason))
         else:
             message, arrival = unwrapped(delivered), (arrived_at(delivered) or 0, 0.0)
             known = item.path, message.scanned, label == "spam", message.identity

@@ -29,15 +29,15 @@ def teachable(items: Iterable[Mail | Skipped], *, reports: bool = False) -> Iter
         if not messages:
             yield Skipped(item.path, Reason.NO_ATTACHMENT)
         for message in messages:
-            if parse_fault(message):
-                yield Skipped(item.path, Reason.UNPARSABLE)
-            else:
-                yield Skipped(item.path, Reason.ENCRYPTED) if is_encrypted(message) else message
+            yield Skipped(item.path, reason) if (reason := unteachable(message)) else message
 
 
-def is_encrypted(message: Message) -> bool:
+def unteachable(message: Message) -> Reason | None:
+    """Why nothing can be learned from a message, if that is so."""
+    if parse_fault(message):
+        return Reason.UNPARSABLE
     kind = message.header("content-type").lower()
-    return any(mark in kind for mark in _CIPHERTEXT)
+    return Reason.ENCRYPTED if any(mark in kind for mark in _CIPHERTEXT) else None
 
 
 def last_message(path: str, size: int, *, reports: bool) -> Message | None:
