@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from mailfilter.config import Config
-from mailfilter.mailboxes import Mail, Reason, Skipped
-from mailfilter.mailboxes.flags import deleted_in_mbox, gmail_labels, trashed_in_maildir
+from mailfilter.mailboxes import Mail, Reason, Skipped, flags
 from mailfilter.mailboxes.names import Role, role_of
 from mailfilter.mailboxes.tree import ruled_out, walk
 from mailfilter.store.lesson import CLASSES, Label
@@ -56,8 +55,10 @@ class Folder:
             return reason
         if self.label == "forget":
             return None
-        if trashed_in_maildir(unasked):
+        if flags.trashed_in_maildir(unasked):
             return Reason.DELETED
+        if unasked and self.label == "ham" and flags.junk_in_maildir(path):
+            return Reason.MISFILED
         subfolder, _, name = unasked.rpartition("/")
         mbox = _MBOX_NAME.fullmatch(name)
         return Reason.MISFILED if self._belied_by(f"{subfolder}/{mbox[1]}" if mbox else subfolder) else None
@@ -65,11 +66,13 @@ class Folder:
     def _against_mail(self, mail: Mail) -> Reason | None:
         if self.label == "forget":
             return None
-        if deleted_in_mbox(mail):
+        if flags.deleted_in_mbox(mail):
             return Reason.DELETED
+        if self.label == "ham" and flags.junk_in_mbox(mail):
+            return Reason.MISFILED
         # Somebody who hands in one message as a file of its own means it, wherever Gmail had put it.
         by_hand = not mail.in_mbox and (self.label == "spam" or (mail.path == self.path and not self.wild))
-        if by_hand or (labels := gmail_labels(mail)) is None:
+        if by_hand or (labels := flags.gmail_labels(mail)) is None:
             return None
         # Takeout names an mbox for the label that was exported, and whoever gives it means that label.
         exported = os.path.basename(mail.path).partition(".mbox")[0].lower()

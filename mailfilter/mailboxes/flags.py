@@ -2,8 +2,10 @@
 
 import csv
 import re
+import stat
 from email.errors import HeaderParseError
 from email.header import decode_header, make_header
+from pathlib import Path
 
 from mailfilter.mail.fields import field_pattern, header_end
 from mailfilter.mailboxes.items import Mail
@@ -15,6 +17,8 @@ _DELETED_BIT = {b"x-mozilla-status": 0x8, b"x-mozilla-status2": 0x200000}
 """Thunderbird's: expunged but not yet compacted, and marked as deleted on the IMAP server."""
 _MOZILLA = re.compile(rb"\n(x-mozilla-status2?): *([0-9a-f]{1,8})(?=\s)")
 _STATUS = re.compile(rb"\nx-status: *[aft]*d[aft]*\s|\nx-evolution: *[0-9a-f]+-[0-9a-f]{3}[2367abef][\s;]")
+"""Mutt's and Dovecot's flag for deleted mail, and Evolution's."""
+_KEYWORDS = re.compile(rb"\nx-(?:keywords|mozilla-keys):(.*)")
 _GMAIL_LABELS = field_pattern("x-gmail-labels")
 
 
@@ -28,10 +32,36 @@ def deleted_in_mbox(mail: Mail) -> bool:
     if not mail.in_mbox:
         return False
     header = b"\n" + _header(mail).lower()
-    own = dict(reversed(_MOZILLA.findall(_above_the_senders(header))))
-    return any(int(bits, 16) & _DELETED_BIT[name] for name, bits in own.items()) or bool(
-        _STATUS.search(header)
-    )
+    own = dict(reversed(_MOZILLA.findall(_above_the_senders(header))))  # the topmost of each name
+    by_thunderbird = any(int(bits, 16) & _DELETED_BIT[name] for name, bits in own.items())
+    return by_thunderbird or bool(_STATUS.search(header))
+
+
+def junk_in_maildir(path: str) -> bool:
+    """Whether a file has the keyword `$Junk`. Dovecot writes a letter for it, and explains that in a file."""
+    flags = _MAILDIR_FLAGS.search(path)
+    if not flags or not (numbers := {b"%d" % (ord(flag) - ord("a")) for flag in flags[1] if flag.islower()}):
+        return False
+    legend = Path(path).parent.parent / "dovecot-keywords"
+    try:
+        if not stat.S_ISREG(legend.lstat().st_mode):  # a user's pipe or link must not hold up the learner
+            return False
+        with legend.open("rb") as file:
+            lines = [line.partition(b" ") for line in file.read(_HEADER_BYTES).splitlines()]
+    except OSError:
+        return False
+    return _say_junk(b" ".join(keyword for number, _, keyword in lines if number in numbers))
+
+
+def junk_in_mbox(mail: Mail) -> bool:
+    """Whether a message has the keyword `$Junk`, as Dovecot or Thunderbird write it in an mbox."""
+    return mail.in_mbox and _say_junk(b" ".join(_KEYWORDS.findall(b"\n" + _header(mail).lower())))
+
+
+def _say_junk(keywords: bytes) -> bool:
+    """A mail program that marks a message as not junk may leave another's `$Junk` in place."""
+    words = set(keywords.lower().replace(b"$", b"").replace(b",", b" ").split())
+    return b"junk" in words and words.isdisjoint((b"notjunk", b"nonjunk"))
 
 
 def gmail_labels(mail: Mail) -> list[str] | None:
