@@ -7,11 +7,16 @@ signed = key.sign(raw)
 """
 
 import base64
+import socket
+import socketserver
+import threading
+from contextlib import suppress
 from functools import cache
 
 import dkim
 from cryptography.hazmat.primitives import serialization as form
 from cryptography.hazmat.primitives.asymmetric import ed25519, rsa
+from dns.message import from_wire
 
 from tests.support.servers import Server, free_port
 
@@ -83,3 +88,28 @@ class SigningKey:
         forms = tuple(canonical.encode().split(b"/"))
         names = self.selector.encode(), self.domain.encode()
         return dkim.sign(raw, *names, self.private, canonicalize=forms, **options) + raw
+
+
+class Relay(socketserver.ThreadingUDPServer):
+    """Stands before a `Dns`, notes the names asked for, and drops those that end in `silent_for`."""
+
+    daemon_threads = True
+
+    def __init__(self, dns):
+        super().__init__(("127.0.0.1", 0), None)
+        self.address = f"127.0.0.1:{self.server_address[1]}"
+        self.asked, self.silent_for, self._port = [], None, dns.port
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def finish_request(self, request, client):
+        data, listener = request
+        self.asked.append(name := from_wire(data).question[0].name.to_text(omit_final_dot=True).lower())
+        if self.silent_for is None or not name.endswith(self.silent_for):
+            with socket.socket(type=socket.SOCK_DGRAM) as upstream, suppress(OSError):
+                upstream.settimeout(30)
+                upstream.sendto(data, ("127.0.0.1", self._port))
+                listener.sendto(upstream.recv(65535), client)
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()

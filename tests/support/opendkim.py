@@ -15,9 +15,9 @@ class OpenDkim(Server):
         super().__init__("opendkim")
         self.port = free_port()
 
-    def start(self, keys, settings=""):
+    def start(self, keys):
         """`keys` are of `SigningKey`."""
         (self.folder / "keys").write_text("".join(f"{key.name} {key.text}\n" for key in keys))
-        (self.folder / "conf").write_text(CONFIG.format(port=self.port, folder=self.folder) + settings)
+        (self.folder / "conf").write_text(CONFIG.format(port=self.port, folder=self.folder))
         self.launch([self.program, "-f", "-x", self.folder / "conf"], self.port)
         return self

@@ -1,13 +1,14 @@
 """SPF, DKIM and DMARC. They are one check, because DMARC judges by what the other two found."""
 
-import asyncio
 import re
-import time
+from asyncio import Task, create_task, wait
 from contextlib import suppress
+from time import time
 from typing import NamedTuple
 
 from mailfilter import DnsDownError, DnsError, Envelope, Facts, Message, Resolver
 from mailfilter.builtin.checks import dkim, dmarc
+from mailfilter.builtin.checks.addresses import client_address
 from mailfilter.builtin.checks.canonical import Canonical
 from mailfilter.builtin.checks.spf import spf_result
 
@@ -30,33 +31,30 @@ class Authentication:
     async def __call__(self, message: Message, envelope: Envelope) -> Facts:
         if envelope.outbound:
             return {}
-        author, sender = _domain(message.sender), _domain(envelope.sender or envelope.helo)
+        author, client = _domain(message.sender), client_address(envelope.client)
         spelled, canonical = _in_ascii(author), Canonical(message)
         signatures = dkim.signatures(canonical, spelled)
-        work = [
-            ("dkim", each.domain, each.result(canonical, self._resolver, time.time())) for each in signatures
-        ]
-        if envelope.client:
-            work.append(
-                ("spf", sender, spf_result(self._resolver, envelope.client, envelope.sender, envelope.helo))
-            )
         # Each runs by itself, or a forger could stall one look-up to be rid of all the results.
-        tasks = [asyncio.create_task(coroutine) for _, _, coroutine in work]
-        policy = asyncio.create_task(self._policy(spelled))
+        tasks = {
+            create_task(each.result(canonical, self._resolver, time())): ("dkim", each.domain)
+            for each in signatures
+        }
+        if client:
+            spf = create_task(spf_result(self._resolver, client, envelope.sender, envelope.helo))
+            tasks[spf] = "spf", _domain(envelope.sender or envelope.helo)
+        policy = create_task(self._policy(spelled))
         try:
-            await asyncio.wait([policy, *tasks], timeout=self._resolver.timeout)
-            findings = [
-                Finding(each[0], each[1], _result(task)) for each, task in zip(work, tasks, strict=True)
-            ]
+            await wait([policy, *tasks], timeout=self._resolver.timeout)
+            findings = [Finding(*subject, _result(task)) for task, subject in tasks.items()]
+            found = policy.result() if policy.done() else "temperror"
         finally:
             for task in (policy, *tasks):
                 task.cancel()
-        found = policy.result() if policy.done() else "temperror"
         dns_is_up = found != "" and all(each.result for each in findings)
         if not signatures and dns_is_up:
             findings.append(Finding("dkim", "", "permerror" if canonical.header_too_large else "none"))
-        if not envelope.client:
-            findings.append(Finding("spf", sender or author, ""))
+        if not client:  # SPF might have passed, or the message may have been written on this host
+            findings.append(Finding("spf", author, ""))
         if isinstance(found, str):
             return _as_facts([*findings, Finding("dmarc", author, found)])
         result = await self._dmarc_result(spelled, found, findings)
@@ -92,7 +90,7 @@ class Authentication:
         return verdict
 
 
-def _result(task: asyncio.Task[str]) -> str:
+def _result(task: Task[str]) -> str:
     try:
         return task.result() if task.done() else "temperror"
     except DnsError as error:
@@ -100,11 +98,11 @@ def _result(task: asyncio.Task[str]) -> str:
 
 
 def _after(error: DnsError) -> str:
+    """The result where a look-up failed. A fault of our own resolvers says nothing of the sender."""
     return "" if isinstance(error, DnsDownError) else "temperror"
 
 
 def _as_facts(findings: list[Finding]) -> dict[str, str]:
-    """If our resolvers are down, there are only the facts that the cache could give."""
     domains: dict[str, dict[str, None]] = {}
     for method, domain, result in findings:
         if result:

@@ -5,6 +5,7 @@ import ipaddress
 from time import monotonic
 
 from mailfilter import DnsDownError, Envelope, Facts, Message, Resolver, registered_domain
+from mailfilter.builtin.checks.addresses import client_address
 
 LISTINGS = ipaddress.ip_network("127.0.0.0/8")
 REFUSALS = [
@@ -65,9 +66,9 @@ class ClientList:
         self._list = DnsList(resolver, zone, ("2.0.0.127",), "1.0.0.127")
 
     async def __call__(self, message: Message, envelope: Envelope) -> Facts:
-        if envelope.outbound or not envelope.client:
+        if envelope.outbound or not (address := client_address(envelope.client)):
             return {}
-        name = ipaddress.ip_address(envelope.client).reverse_pointer.rsplit(".", 2)[0]
+        name = ipaddress.ip_address(address).reverse_pointer.rsplit(".", 2)[0]
         return {"listed:client": self._zone} if await self._list.among([name]) else {}
 
 

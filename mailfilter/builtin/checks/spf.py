@@ -5,24 +5,20 @@ import re
 from urllib.parse import quote
 
 from mailfilter import DnsDownError, DnsError, RecordType, Resolver
-from mailfilter.builtin.checks.spf_record import MACRO, Mechanism, PermanentError, packed, read_record
+from mailfilter.builtin.checks.addresses import packed
+from mailfilter.builtin.checks.spf_record import MACRO, Mechanism, PermanentError, read_record
 
 MOST_TERMS, MOST_VOID, MOST_HOSTS = 10, 2, 10  # 4.6.4
 MOST_ADDRESSES = 100
 LONGEST_NAME, LONGEST_SENDER = 253, 320
-IPV4_IN_IPV6 = bytes(10) + b"\xff\xff"
 ESCAPES = {"%": "%", "_": " ", "-": "%20"}
 
 
-async def spf_result(resolver: Resolver, client: str, sender: str, helo: str) -> str:
+async def spf_result(resolver: Resolver, client: bytes, sender: str, helo: str) -> str:
     """RFC 8601's word. `sender` is empty for a bounce. Raises DnsDownError."""
     local, _, domain = (sender or helo)[-LONGEST_SENDER:].rpartition("@")
     try:
-        address = packed(client).removeprefix(IPV4_IN_IPV6)
-    except OSError:
-        return "none"
-    try:
-        evaluation = Evaluation(resolver, address, local or "postmaster", domain, helo[:LONGEST_SENDER])
+        evaluation = Evaluation(resolver, client, local or "postmaster", domain, helo[:LONGEST_SENDER])
         return await evaluation.result(domain)
     except PermanentError:
         return "permerror"

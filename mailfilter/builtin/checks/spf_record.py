@@ -55,11 +55,6 @@ def read_record(text: str) -> Record:
     return Record(mechanisms, modifiers.get("redirect", ""))
 
 
-def packed(address: str) -> bytes:
-    """An IP address as 4 or 16 bytes. Raises OSError if it is none."""
-    return socket.inet_pton(socket.AF_INET6 if ":" in address else socket.AF_INET, address)
-
-
 def _mechanism(term: str) -> Mechanism:
     if not (match := _MECHANISM.fullmatch(term)):
         raise PermanentError

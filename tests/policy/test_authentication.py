@@ -1,0 +1,91 @@
+"""Which `Authentication-Results` are believed, and what they are read as."""
+
+import pytest
+
+from mailfilter import Envelope, Message, is_authenticated
+from mailfilter.policy.authentication import reported_facts
+from mailfilter.policy.reported import bears_name, results_value
+
+PASS = "Authentication-Results: mx.example.com; dmarc=pass header.from=example.org\n"
+DKIM = "Authentication-Results: mx.example.com; dkim=pass header.d=evil.example\n"
+SIGNATURE = "DKIM-Signature: v=1; a=rsa-sha256; d=evil.example; s=a; h=from; bh=AA==; b=AA==\n"
+BORDER = "Received: from out.example (out.example [192.0.2.1])\n\tby mx.example.com (Postfix)\n"
+INNER = "Received: from mx.example.com ([127.0.0.1])\n\tby imap.example.com with LMTP\n"
+
+
+def facts_in(header, frontend=""):
+    message = Message(f"{header}From: ann@example.org\n\nHello.\n".encode())
+    return reported_facts(message, Envelope(frontend), ["MX.example.com"])
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        '"mx.example.com"; dkim=pass header.d=example.org',
+        "mx.example.com/4F2A91C; dkim=pass header.d=example.org",
+        "(us) mx.example.com 1 ; dkim/1=pass header.d=example.org",
+        'mx.example.com; dkim / 1 = pass reason="a; b" header . d = "example.org"',
+        "mx.example.com; dkim (a) = (b) pass header.i=ann@Example.org; dkim-atps=neutral",
+    ],
+)
+def test_each_spelling_gives_the_same_facts(value):
+    assert facts_in(f"Authentication-Results: {value}\n{BORDER}") == {"dkim:pass": "example.org"}
+
+
+@pytest.mark.parametrize("stated", ["(p=reject dis=none)", "(sp=none p=REJECT)", "policy.dmarc=reject"])
+def test_the_policy_is_read_where_the_verifier_states_it(stated):
+    header = f"Authentication-Results: mx.example.com; dmarc=fail {stated} header.from=example.org\n"
+    assert facts_in(header, "milter") == {"dmarc:fail": "example.org", "dmarc:policy": "reject"}
+
+
+@pytest.mark.parametrize(
+    ("header", "frontends"),
+    [
+        (PASS + BORDER, ["", "smtp"]),
+        (INNER + PASS + BORDER, ["", "smtp"]),
+        (PASS + DKIM + SIGNATURE, ["", "smtp", "milter"]),
+        (BORDER + PASS + DKIM + SIGNATURE, ["", "milter"]),
+        (BORDER + PASS, []),
+        (BORDER + PASS + BORDER, []),
+        (BORDER + INNER + PASS + BORDER, []),
+        (BORDER.replace("from out.example", "from mx.example.com") + PASS + BORDER, []),
+        (DKIM + PASS + SIGNATURE, []),
+        (PASS.replace("=pass", "=fail") + PASS + BORDER, []),
+    ],
+)
+def test_a_pass_is_believed_only_above_what_the_sender_wrote(header, frontends):
+    believing = [each for each in ("", "smtp", "milter") if "dmarc:pass" in facts_in(header, each)]
+    assert believing == frontends
+
+
+def test_a_failure_on_an_earlier_way_through_the_site_is_ignored():
+    assert facts_in(BORDER + BORDER + PASS.replace("=pass", "=fail")) == {}
+
+
+def test_our_own_header_reads_back_as_the_facts_that_it_was_written_from():
+    facts = {"spf:softfail": "example.org", "dkim:pass": "a.example b.example", "dkim:permerror": ""}
+    facts |= {"dmarc:fail": "example.org", "dmarc:policy": "reject"}
+    assert facts_in(f"Authentication-Results: {results_value('mx.example.com', facts)}\n{BORDER}") == facts
+
+
+def test_only_the_proven_domains_sole_author_is_authenticated():
+    facts = facts_in(PASS + BORDER)
+    assert is_authenticated("Ann@Example.org", facts)
+    assert not any(is_authenticated(each, facts) for each in ("ann@sub.example.org", "example.org", ""))
+    assert not is_authenticated("ann@example.org", facts_in(f"{PASS}{BORDER}From: ann@example.org\n"))
+
+
+@pytest.mark.parametrize(
+    ("value", "ours"),
+    [
+        *(
+            (each, True)
+            for each in (b"\r\n\tMX.example.com;", b'"mx.exam\\ple.com";', b"mx.example.com./7 1;")
+        ),
+        (b"(a (b\\)) ) mx.example.com; none", True),
+        (b"mx.example.com.evil.example; none", False),
+        (b"other.example; spf=pass smtp.helo=mx.example.com", False),
+    ],
+)
+def test_a_header_bears_our_name_however_it_is_spelled(value, ours):
+    assert bears_name(value, "mx.example.com") is ours
