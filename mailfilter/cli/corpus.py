@@ -17,6 +17,7 @@ from mailfilter.evaluation import splits
 from mailfilter.evaluation.corpus import CorpusMail, read_examples
 from mailfilter.evaluation.parallel import available
 from mailfilter.evaluation.tables import Table
+from mailfilter.labels.paths import path_argument
 from mailfilter.store.lesson import Label
 from mailfilter.training.giveaways import giveaways, spread
 
@@ -60,7 +61,7 @@ class Corpus:
 
 def with_corpus(function: Callable[..., None]) -> Callable[..., None]:
     """Add the options that name and divide mail, passed on as `corpus`, and `--jobs`."""
-    paths: dict[str, Any] = {"type": Path, "multiple": True, "metavar": "PATH"}
+    paths: dict[str, Any] = {"type": path_argument, "multiple": True, "metavar": "PATH"}
 
     @click.option("--ham", required=True, help="Good mail.", **paths)
     @click.option("--spam", required=True, help="Spam.", **paths)

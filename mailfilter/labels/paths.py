@@ -59,6 +59,13 @@ class SkippedFiles:
             )
 
 
+def path_argument(text: str) -> Path:
+    """An empty PATH, as an unset shell variable gives, must not stand for the current folder."""
+    if not text:
+        raise MailfilterError("a PATH is empty")
+    return Path(text)
+
+
 def _expand(label: Label, path: Path) -> list[Folder]:
     """A name that exists is never taken for a glob, so `[Gmail].sbd` needs no escaping."""
     if str(path) == "-":

@@ -112,9 +112,10 @@ def test_each_match_of_a_glob_is_a_source(site):
     ]
 
 
-def test_a_glob_that_matches_nothing_is_an_error_and_nothing_is_learned(site):
-    with pytest.raises(MailfilterError, match=r"vmail/\*/.Spam: nothing matches it"):
-        site.run("learn", "--ham", "vmail", "--spam", "vmail/*/.Spam")
+@pytest.mark.parametrize(("path", "complaint"), [("vmail/*/.Spam", "nothing matches it"), ("", "is empty")])
+def test_a_path_that_stands_for_nothing_is_an_error_and_nothing_is_learned(site, path, complaint):
+    with pytest.raises(MailfilterError, match=complaint):
+        site.run("learn", "--ham", "vmail", "--spam", path)
     assert stored(site) == []
 
 

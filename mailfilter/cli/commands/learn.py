@@ -19,7 +19,7 @@ from mailfilter.daemon import announcement
 from mailfilter.labels import label_queue
 from mailfilter.labels.folders import printable_path
 from mailfilter.labels.lessons import teachable
-from mailfilter.labels.paths import LabelledPaths, SkippedFiles
+from mailfilter.labels.paths import LabelledPaths, SkippedFiles, path_argument
 from mailfilter.mail.message import Message
 from mailfilter.mailboxes import Skipped
 from mailfilter.store.errors import StoreError
@@ -31,9 +31,11 @@ _DAEMON_SECONDS = 2.0
 
 
 @click.command("learn")
-@click.option("--ham", multiple=True, type=Path, metavar="PATH", help="Good mail.")
-@click.option("--spam", multiple=True, type=Path, metavar="PATH", help="Spam.")
-@click.option("--forget", multiple=True, type=Path, metavar="PATH", help="Mail to remove from the examples.")
+@click.option("--ham", multiple=True, type=path_argument, metavar="PATH", help="Good mail.")
+@click.option("--spam", multiple=True, type=path_argument, metavar="PATH", help="Spam.")
+@click.option(
+    "--forget", multiple=True, type=path_argument, metavar="PATH", help="Mail to remove from the examples."
+)
 @click.option("--user", metavar="ADDRESS", help="Speak for this user, not for the administrator.")
 @click.option("--socket", type=Path, metavar="FILE", help="Submit through this socket; never open a store.")
 @json_option
