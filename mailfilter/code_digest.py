@@ -10,7 +10,7 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
-MODEL_PACKAGES = ("api", "builtin", "mail", "scoring", "training")
+MODEL_PACKAGES = ("adjust", "api", "builtin", "mail", "scoring", "training")
 """Whole packages, since too much code costs only a training, and too little leaves a stale model."""
 
 

@@ -28,7 +28,10 @@ ROLES: tuple[Role, ...] = get_args(Role)
 Factory = Callable[..., Any]
 BUILT_IN = "built-in"
 
-_LIBRARIES = ("mailfilter", "numpy", "scipy", "scikit-learn", "fast-mail-parser", "selectolax", "PyStemmer")
+_LIBRARIES = (
+    *("mailfilter", "numpy", "scipy", "scikit-learn", "PyStemmer"),
+    *("fast-mail-parser", "selectolax", "tinycss2", "beautifulsoup4", "webencodings"),
+)
 
 
 def split(part: Part) -> tuple[str, dict[str, Any]]:

@@ -2,6 +2,7 @@ import importlib
 import shutil
 from pathlib import Path
 
+import grimp
 import pytest
 
 from mailfilter import code_digest
@@ -89,11 +90,11 @@ def test_the_digest_follows_the_code_of_the_parts_in_use(tmp_path):
 @pytest.mark.parametrize(
     ("file", "old", "new", "changes"),
     [
-        ("scoring/member.py", "logs += 1", "logs += 2", True),
-        ("api/features.py", "import ", "from os import sep\nimport ", True),
-        ("mail/message.py", "import ", "# A comment.\n\n\nimport ", False),
+        ("scoring/member.py", "+= 1", "+= 2", True),
+        ("api/features.py", "\ndef ", "\nSALT = 1\ndef ", True),
+        ("mail/message.py", "\nclass ", "\n# A comment.\n\n\nclass ", False),
         ("training/fit.py", '"""', '"""Reworded. ', False),
-        ("daemon/worker.py", "import ", "from os import sep\nimport ", False),
+        ("daemon/worker.py", "\ndef ", "\nSALT = 1\ndef ", False),
     ],
 )
 def test_the_digest_follows_our_own_code_but_not_its_wording(
@@ -108,6 +109,17 @@ def test_the_digest_follows_our_own_code_but_not_its_wording(
     monkeypatch.setattr(code_digest, "__file__", str(copy / "code_digest.py"))
     edited = Registry.load(PluginsConfig())
     assert (edited.digest(EnsembleConfig()) != registry.digest(EnsembleConfig())) == changes
+
+
+def test_the_digest_covers_every_package_that_fitting_and_scoring_import():
+    graph = grimp.build_graph("mailfilter", cache_dir=None)
+    reached = graph.find_upstream_modules("mailfilter.training.fit") | graph.find_upstream_modules(
+        "mailfilter.scoring.storage"
+    )
+    plumbing = {"code_digest", "config", "disk", "metrics", "processes", "registry"}
+    assert {name.split(".")[1] for name in reached if "." in name} - plumbing <= set(
+        code_digest.MODEL_PACKAGES
+    )
 
 
 def test_a_plugin_in_a_package_is_digested_with_its_other_modules(tmp_path, monkeypatch):

@@ -21,7 +21,7 @@ from mailfilter.registry import Registry
 from mailfilter.scoring.published import model_file
 from mailfilter.store import bounds, history
 from mailfilter.store.errors import StoreError
-from mailfilter.store.models import Site
+from mailfilter.store.models import Site, TrainingOutcome
 from mailfilter.store.node import Node
 from mailfilter.training import gauges
 from mailfilter.training.overview import overview
@@ -123,6 +123,10 @@ class Learner:
         site = self._node.installer.update()
         if changed or site != self._shown:
             gauges.show(overview(self._node.config, self._node.database))
+            if site.outcome == TrainingOutcome.FAILED:  # the cause may quote mail, so it is not given here
+                troubles.report("training", "the last one failed; `mailfilter status` says why")
+            else:
+                troubles.clear("training")
             self._shown = site
             self._node.live()  # lets go of the old model's file
         self._next_poll = time.monotonic() + _POLL_SECONDS

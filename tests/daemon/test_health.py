@@ -90,3 +90,4 @@ def test_a_stuck_trainer_is_killed_and_reported(tmp_path):
         daemon.drop("spam", map(spam, range(10)))
         daemon.wait_for(lambda: daemon.events("training failed: the trainer was stuck"))
         assert daemon.metric("retrainings_total", result="failed") >= 1
+        daemon.wait_for(lambda: "training" in troubles(daemon))

@@ -1,8 +1,11 @@
 """The live model keeps filtering when a plugin goes, and comes back after a fault."""
 
+import gzip
 import os
 import resource
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -78,6 +81,24 @@ def test_reloads_that_remove_plugins_leave_no_mail_unscanned(tmp_path, config):
         for _ in range(2):
             assert daemon.reload()["event"] == "reloaded"
         daemon.wait_for(lambda: len(daemon.family()) == 4, "the old workers to leave")
+        assert filters(daemon)
+
+
+def test_the_model_of_release_0_1_0_filters_until_a_new_one_is_trained(tmp_path):
+    daemon, frozen = (
+        Daemon(tmp_path, config="learning.enabled = false"),
+        Path(__file__).parents[1] / "store/format1",
+    )
+    model_file(daemon.state).parent.mkdir(parents=True)
+    model_file(daemon.state).write_bytes(gzip.decompress((frozen / "model.gz").read_bytes()))
+    with closing(sqlite3.connect(daemon.state / "store.sqlite")) as db:
+        db.executescript(gzip.decompress((frozen / "store.sql.gz").read_bytes()).decode())
+    with daemon:
+        assert filters(daemon)
+        old = daemon.health()["model"]
+        daemon.config_file.write_text("learning.quiet_seconds = 0.1")
+        daemon.reload()
+        daemon.wait_for(lambda: daemon.health()["model"] not in (None, old))
         assert filters(daemon)
 
 

@@ -71,8 +71,9 @@ def _holds_mail(config: Config) -> bool:
     """Whether there is or may be mail in the quarantine, which only the next hop can take out."""
     policy = config.policy
     by_score = any(isinstance(level.quarantine, float) for level in policy.levels())
-    by_rule = any(rule.action == "quarantine" for rule in policy.rules)
-    if config.milter.listen and (by_score or by_rule or (policy.rejects() and policy.rejected_days)):
+    actions = {rule.action for rule in policy.rules}
+    rejects = policy.rejects() or "reject" in actions or config.checks.clamd
+    if config.milter.listen and (by_score or "quarantine" in actions or (rejects and policy.rejected_days)):
         return True
     try:
         return bool(Quarantine(config).entries())

@@ -54,7 +54,7 @@ def model(config: Config, registry: Registry) -> Iterator[Finding]:
         yield Finding("model", "warning", "there is none yet, so mail passes as unscanned", remedy)
         return
     try:
-        loaded = storage.load(path, registry)
+        loaded = storage.load(path, registry, missing=[])
     except (MailfilterError, OSError) as error:
         yield Finding("model", "fault", cause(error), "run `mailfilter train`")
         return

@@ -21,6 +21,7 @@ def daemon(config: Config, activity: Activity | NoAnswer | None) -> Iterator[Fin
         yield Finding("daemon", "fault", detail, "restart it")
     elif activity:
         troubles = dict(activity.health.troubles)
+        troubles.pop("training", None)  # the store's check reports it, daemon or none
         if not model_file(config.state).exists():
             troubles.pop("model", None)  # a new site has none yet, and the model's own check says so
         for name, sentence in troubles.items():
