@@ -1,6 +1,9 @@
 """Letting each new example take over its facts: from history, or else from a trusted verifier's header."""
 
+import re
 import time
+
+from sqlalchemy import Connection
 
 from mailfilter.adjust.senders.sender import Sender
 from mailfilter.adjust.senders.sightings import SITE, Kind, Sighting, identities
@@ -12,7 +15,9 @@ from mailfilter.mail.message import Message
 from mailfilter.policy.authentication import reported_facts
 from mailfilter.store import examples, history, origins
 from mailfilter.store.database import Database
+from mailfilter.store.record import Record
 
+_OUR_ID = re.compile(r"; id=(\w{1,40})")
 _BATCH = 500
 _HISTORY_SECONDS = 3.0
 """A message that is labelled the moment it is delivered may take this long to reach history."""
@@ -24,20 +29,21 @@ def take_over_facts(config: Config, database: Database) -> bool:
         missing = origins.missing(db, time.time() - _HISTORY_SECONDS, _BATCH)
         if not missing:
             return False
-        records = history.latest_by_identity(db, missing)
         raws = examples.read_bodies(db, missing)
-    found = []
-    for identity in missing:
-        message = header_of(raws.get(identity, b""))
+        messages = {identity: header_of(raws.get(identity, b"")) for identity in missing}
+        records = history.latest_by_identity(db, missing)
+        records |= {key: found for key, each in messages.items() if (found := _named_record(db, each))}
+    taken = []
+    for identity, message in messages.items():
         if record := records.get(identity):
             client = None if record.outbound else record.client
             sender = Sender(message, Envelope(client=client, sender=record.sender), record.facts)
         else:
             sender = stored_sender(config, message)
         route = [Sighting(Kind.ROUTE, SITE, sender.route)] if _was_passed_on(sender) else []
-        found.append(origins.Provenance(identity, sender.facts, identities(sender) + route))
+        taken.append(origins.Provenance(identity, sender.facts, identities(sender) + route))
     with database.write() as db:
-        origins.add(db, found)
+        origins.add(db, taken)
     return len(missing) == _BATCH
 
 
@@ -50,6 +56,13 @@ def stored_sender(config: Config, message: Message) -> Sender:
     """The sender of a message that is not in history."""
     facts = reported_facts(message, Envelope(), config.verifiers)
     return Sender(message, Envelope(sender=message.header("return-path").strip("<> ")), facts)
+
+
+def _named_record(db: Connection, message: Message) -> Record | None:
+    """The record that our own header names. It is found even if the mail server went on to add a `Date`."""
+    named = _OUR_ID.search(message.header("x-mailfilter"))
+    record = history.get(db, named[1]) if named else None
+    return record if record and record.author == message.sender else None
 
 
 def _was_passed_on(sender: Sender) -> bool:

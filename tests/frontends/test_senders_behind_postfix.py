@@ -1,4 +1,4 @@
-"""Senders, rules and outbound mail, with the real daemon, Postfix and DNS server. XCLIENT plays each client."""
+"""Senders, rules and outbound mail, with the real daemon, Postfix and DNS server."""
 
 import json
 import smtplib
@@ -43,14 +43,19 @@ rules = [
 """
 CLERK, OMAR, NAMESAKE = "clerk@bank.example", "omar@northwind.example", "dana@plain.example"
 LIST = {"list_id": "<dev.lists.example>", "list_post": "<mailto:dev@lists.example>"}
-GOOD_TEXT, SPAM_TEXT = (message_from_bytes(each).get_payload(decode=True).decode() for each in (ham(900), spam(900)))
+GOOD_TEXT, SPAM_TEXT = (
+    message_from_bytes(each).get_payload(decode=True).decode() for each in (ham(900), spam(900))
+)
 
 
 class Site:
     def __init__(self, daemon, postfix, hop):
         self.daemon, self._postfix, self._hop, self._numbers = daemon, postfix, hop, count()
 
-    def submit(self, author, client=None, to=(ANN,), sender=None, login=None, key=None, text=GOOD_TEXT, **headers):
+    # XCLIENT lets one connection on loopback stand for any client and login.
+    def submit(
+        self, author, client=None, to=(ANN,), sender=None, login=None, key=None, text=GOOD_TEXT, **headers
+    ):
         """Returns the log's entry, with the `reply` and the message as `delivered`."""
         sender = author.rpartition("<")[2].rstrip(">") if sender is None else sender
         client = client or f"192.0.2.{HOSTS[sender.partition('@')[2]]}"
@@ -58,7 +63,10 @@ class Site:
         raw = letter(author, to[0], text=text, message_id=message_id, **headers)
         with smtplib.SMTP(*self._postfix.address, "client.example", 60) as smtp:
             smtp.ehlo()
-            assert smtp.docmd(f"XCLIENT ADDR={client} NAME=[UNAVAILABLE]" + f" LOGIN={login}" * bool(login))[0] == 220
+            assert (
+                smtp.docmd(f"XCLIENT ADDR={client} NAME=[UNAVAILABLE]" + f" LOGIN={login}" * bool(login))[0]
+                == 220
+            )
             smtp.ehlo()
             try:
                 reply = smtp.sendmail(sender, to, key.sign(raw) if key else raw) or 250
@@ -67,7 +75,9 @@ class Site:
         (entry,) = self.daemon.wait_for(lambda: self.daemon.events("message", message_id=message_id))
         if entry["outcome"] == "passed":
             own = f"Message-Id: {message_id}".encode()
-            found = self.daemon.wait_for(lambda: [each.content for each in self._hop.messages if own in each.content])
+            found = self.daemon.wait_for(
+                lambda: [each.content for each in self._hop.messages if own in each.content]
+            )
             entry["delivered"] = found[0]
         return entry | {"reply": reply}
 
@@ -84,17 +94,24 @@ class Site:
 def site(request, tmp_path_factory, model):
     records = [SigningKey("shop.example").record]
     for domain, host in HOSTS.items():
-        records += [txt(domain, f"v=spf1 ip4:192.0.2.{host} -all"), txt(f"_dmarc.{domain}", "v=DMARC1; p=reject")]
+        records += [
+            txt(domain, f"v=spf1 ip4:192.0.2.{host} -all"),
+            txt(f"_dmarc.{domain}", "v=DMARC1; p=reject"),
+        ]
     with ExitStack() as stack:
         dns, postfix, hop = (stack.enter_context(closing(each())) for each in (Dns, Postfix, Hop))
         flags = "--milter", ANY_PORT, "--next-hop", postfix.url
-        daemon = Daemon(tmp_path_factory.mktemp("senders"), *flags, config=CONFIG % dns.start(records).address)
+        daemon = Daemon(
+            tmp_path_factory.mktemp("senders"), *flags, config=CONFIG % dns.start(records).address
+        )
         stack.enter_context(daemon.install(model))
         ports = SimpleNamespace(**{name: (each.host, each.port) for name, each in daemon.addresses.items()})
         stack.enter_context(closing(postfix)).start(SNIPPETS[request.param], ports, hop.url, POSTFIX)
         site = Site(daemon, postfix, hop)
         site.sent = site.submit(ANN, HOME, (OMAR, NAMESAKE, "dev@lists.example"), login="ann")
-        daemon.wait_for(lambda: not site.junked(f"Dana Whitfield <{NAMESAKE}>", STRANGER), "the namesake to pass")
+        daemon.wait_for(
+            lambda: not site.junked(f"Dana Whitfield <{NAMESAKE}>", STRANGER), "the namesake to pass"
+        )
         yield site
 
 
@@ -121,15 +138,21 @@ def test_good_mail_that_resembles_those_is_not(site):
 
 def test_correspondents_and_replies_are_never_junked_by_the_vote(site):
     spammy = {"text": SPAM_TEXT, "subject": message_from_bytes(spam(900))["subject"]}
-    assert site.junked(OMAR, to=(BOB,), **spammy) == site.junked(NAMESAKE, STRANGER, (BOB,), **spammy) == "vote"
+    assert (
+        site.junked(OMAR, to=(BOB,), **spammy) == site.junked(NAMESAKE, STRANGER, (BOB,), **spammy) == "vote"
+    )
     assert not site.junked(OMAR, **spammy)
     assert not site.junked(NAMESAKE, STRANGER, in_reply_to=site.sent["message_id"], **spammy)
 
 
 def test_evidence_is_explained_in_sentences(site):
-    assert "nortwind.example looks like northwind.example" in site.explained("omar@nortwind.example", STRANGER)
+    assert "nortwind.example looks like northwind.example" in site.explained(
+        "omar@nortwind.example", STRANGER
+    )
     report = "Final-Recipient: rfc822; x@far.example\n\nMessage-ID: <never@example.com>\n"
-    assert "never sent through us" in site.explained("MAILER-DAEMON@far.example", STRANGER, sender="", text=report)
+    assert "never sent through us" in site.explained(
+        "MAILER-DAEMON@far.example", STRANGER, sender="", text=report
+    )
 
 
 def test_a_label_teaches_the_reputation_of_the_sender_that_history_proved(site):
@@ -160,7 +183,10 @@ def test_outbound_mail_leaves_unmarked_until_its_account_looks_compromised(site)
     for entry in (site.sent, spams[0], burst[0]):
         assert b"X-Spam" not in entry["delivered"] and b"X-Mailfilter" not in entry["delivered"]
     alarms = site.daemon.events("account may be compromised")
-    assert [(each["account"], each["excess"]) for each in alarms] == [("bob", "spam"), ("app@example.com", "burst")]
+    assert [(each["account"], each["excess"]) for each in alarms] == [
+        ("bob", "spam"),
+        ("app@example.com", "burst"),
+    ]
     assert site.daemon.metric("compromised_messages_total") == 2
     site.daemon.run("reputation", "reset", "bob")
     assert site.submit(BOB, HOME, (NAMESAKE,), login="bob")["reply"] == 250

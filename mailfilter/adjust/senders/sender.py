@@ -56,21 +56,27 @@ class Sender:
     @cached_property
     def unauthenticated(self) -> bool:
         """Whether the checks ran to the end, and found nothing that vouches for the author's domain."""
-        if self.authenticated or "dmarc:fail" in self.facts:
-            return not self.authenticated
-        checked = any(name.startswith("spf:") for name in self.facts)
-        settled = self.facts.keys().isdisjoint(_UNSETTLED)
-        vouched = "from:ambiguous" not in self.facts and self.domain in map(registered_domain, self.vouchers)
-        return checked and settled and not vouched
+        if self.authenticated or not self.facts:
+            return False
+        return "dmarc:fail" in self.facts or self.lacks_proof_of(self.domain)
 
     @cached_property
     def disowned(self) -> bool:
         """Whether the author's domain says that the message is not its own. One with no records does not."""
-        if self.authenticated or not self.facts:
+        if not self.unauthenticated:
             return False
         failed = " ".join([self.facts.get(name, "") for name in ("spf:fail", "spf:softfail")]).split()
         doubted = "dmarc:fail" in self.facts or "from:ambiguous" in self.facts
         return doubted or self.domain in map(registered_domain, failed)
+
+    def lacks_proof_of(self, domain: str) -> bool:
+        """Whether SPF and DKIM were checked to the end, and neither vouches for this registered domain."""
+        methods = {name.partition(":")[0] for name in self.facts}
+        checked = "spf" in methods and ("dkim" in methods or not self.message.header("dkim-signature"))
+        unsettled = [self.facts[name].split() for name in _UNSETTLED if name in self.facts]
+        # A forger can make the look-ups of his own domain fail, so only the claimed one's count.
+        settled = domain not in [registered_domain(host) for hosts in unsettled for host in hosts]
+        return checked and settled and domain not in map(registered_domain, self.vouchers)
 
     @cached_property
     def mailing_list(self) -> str:

@@ -22,6 +22,10 @@ BANK = "clerk@bank.example"
         (BOB, {}, GOOD),
         (BOB, {"dkim:none": ""}, GOOD),
         (BOB, {"spf:fail": "example.com", "dkim:temperror": "example.com"}, GOOD),
+        (BOB, {"spf:fail": "example.com", "dkim:temperror": "evil.example"}, FORGED),
+        (f"x@evil.example\r\nFrom: {BOB}", {"spf:pass": "evil.example", "from:ambiguous": ""}, FORGED),
+        (f"Lee, Bob <{BOB}>", {"spf:pass": "example.com", "from:ambiguous": ""}, GOOD),
+        (f"{BOB}\r\nDKIM-Signature: d=example.com", {"spf:pass": "mailer.example"}, GOOD),
         ("bob@notexample.com", unknown("notexample.com"), GOOD),
     ],
 )
