@@ -3,8 +3,8 @@ BIN = .venv/bin
 
 .PHONY: demo test lint format check
 
-demo: .venv/installed
-	$(BIN)/mailfilter demo
+demo: .venv/installed$(if $(WEB),-web)
+	$(BIN)/mailfilter demo $(if $(WEB),--web)
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n 2 --dist loadscope -q
@@ -23,6 +23,10 @@ check: format lint test
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/installed-web: .venv/installed
+	$(BIN)/pip install --quiet --editable '.[web]'
 	touch $@
 
 .venv/installed-dev: .venv/installed

@@ -7,6 +7,7 @@ from pathlib import Path
 from time import monotonic
 
 from mailfilter.adjust.corrections import Corrections
+from mailfilter.adjust.listings import Listings
 from mailfilter.adjust.senders.known import Known, senders_file
 from mailfilter.adjust.senders.ourselves import Ourselves
 from mailfilter.api.errors import ModelError, cause
@@ -16,7 +17,7 @@ from mailfilter.processes.backoff import Backoff
 from mailfilter.registry import Registry
 from mailfilter.scoring import storage
 from mailfilter.scoring.model import Model
-from mailfilter.scoring.published import corrections_file, model_file
+from mailfilter.scoring.published import corrections_file, listings_file, model_file
 
 log = logging.getLogger(__name__)
 
@@ -34,8 +35,10 @@ class Snapshots:
         self.corrections = Corrections()
         self.ourselves = Ourselves(config)
         self.known = Known()
+        self.listings = Listings()
         self._loaders: dict[Path, Callable[[Path], None]] = {
             model_file(config.state): self._load_model,
+            listings_file(config.state): self.listings.load,
             corrections_file(config.state): self._load_corrections,
             senders_file(config.state): self._load_known,
         }

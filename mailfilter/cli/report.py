@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 import msgspec
 
+from mailfilter.admin.wording import span
 from mailfilter.cli.terminal import printable
 from mailfilter.mailboxes import Reason
 
@@ -73,10 +74,3 @@ def learning_lines(view: "Overview") -> Iterator[Line]:
 
 def listed(counts: dict[str, int]) -> str:
     return ", ".join(f"{number:,} {name}" for name, number in counts.items() if number) or "none"
-
-
-def span(seconds: float) -> str:
-    for unit, length in (("days", 86400), ("hours", 3600), ("minutes", 60)):
-        if seconds >= 2 * length:
-            return f"{seconds // length:.0f} {unit}"
-    return f"{max(seconds, 0):.0f} s"

@@ -18,6 +18,7 @@ from mailfilter.config.learning import LearningConfig, StoreConfig
 from mailfilter.config.policy import PolicyConfig
 from mailfilter.config.section import Section
 from mailfilter.config.serving import LimitsConfig, MilterConfig, SmtpConfig, SpamdConfig
+from mailfilter.config.web import DigestConfig, WebConfig
 
 SYSTEM_CONFIG = Path("/etc/mailfilter/mailfilter.toml")
 SYSTEM_STATE = Path("/var/lib/mailfilter")
@@ -46,11 +47,15 @@ class Config(Section, frozen=True):
     learning: LearningConfig = field(default_factory=LearningConfig)
     store: StoreConfig = field(default_factory=StoreConfig)
     history: HistoryConfig = field(default_factory=HistoryConfig)
+    web: WebConfig = field(default_factory=WebConfig)
+    digest: DigestConfig = field(default_factory=DigestConfig)
     metrics: MetricsConfig = field(default_factory=MetricsConfig)
 
     def __post_init__(self) -> None:
         if (self.checks.client_lists or self.checks.link_lists) and not self.dns.resolvers:
             raise ValueError("DNS lists need `dns.resolvers`")
+        if self.digest.sender and not self.web.url:
+            raise ValueError("digests need `web.url`, which their links start with")
         senders = [party for level in self.policy.levels() for party in level.allow if not party.network]
         if senders and not self.verifiers:
             raise ValueError(

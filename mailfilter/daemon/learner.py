@@ -6,10 +6,12 @@ import signal
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
+from itertools import chain
 
 from mailfilter import disk
 from mailfilter.api.errors import MailfilterError, cause
 from mailfilter.config import Config
+from mailfilter.delivery.copies import Copies
 from mailfilter.labels import label_queue, label_socket
 from mailfilter.labels.intake import Intake
 from mailfilter.labels.reading import FolderReader
@@ -136,7 +138,7 @@ class Learner:
         config = self._node.config
         disk.remove_drafts(model_file(config.state).parent)
         disk.remove_drafts(label_queue.queue_folder(config))
-        for _ in history.expire(config, self._node.database):
+        for _ in chain(Copies(config).expire(), history.expire(config, self._node.database)):
             self._heartbeat()
         if self._trainer:
             bounds.enforce(self._node.database, config)

@@ -20,7 +20,8 @@ UNIX_UMASK = 0o117  # for our user and group
 
 def wanted(config: Config) -> dict[str, Address]:
     """What to listen on, by the name of its config section."""
-    return {**frontends.addresses(config), "metrics": config.metrics.listen}
+    web = {"web": config.web.listen} if config.web.listen else {}
+    return {**frontends.addresses(config), **web, "metrics": config.metrics.listen}
 
 
 def resolve(address: Address) -> tuple[socket.AddressFamily, tuple[Any, ...]]:
@@ -73,7 +74,7 @@ class Listeners:
         names = {address: name for name, address in addresses.items()}
         for label, listener in activated:
             address = address_of(listener)
-            name = names.get(address) or (label if label in ("milter", "spamd", "metrics") else "smtp")
+            name = names.get(address) or (label if label in ("milter", "spamd", "web", "metrics") else "smtp")
             if name not in addresses or name in self._activated:
                 raise ConfigError(f"systemd passed a socket on {address}, and no `listen` is left for it")
             listener.setblocking(False)

@@ -3,6 +3,7 @@
 from mailfilter.api.verdict import Verdict
 from mailfilter.config import Config
 from mailfilter.daemon import log
+from mailfilter.delivery.copies import CopyWriter
 from mailfilter.metrics import Counter
 from mailfilter.metrics.scoring import (
     MEMBER_DISSENT,
@@ -39,6 +40,7 @@ class Tally:
 class Recorder:
     def __init__(self, config: Config) -> None:
         self.history = HistoryWriter(config)
+        self.copies = CopyWriter(config)
         self._keeps_history = config.history.days > 0
         self._log_all = config.daemon.log_level in ("debug", "info")
         self._tallies = {member: Tally(member) for member in config.ensemble.all_members()}
@@ -62,6 +64,8 @@ class Recorder:
             _log("info", record, outcome)
         if self._keeps_history or record.sightings:
             self.history.add(record)
+        if outcome.copy and outcome.fate is Fate.PASSED:
+            self.copies.add(record.id, record.time, outcome.copy)
 
     def _count_ruling(self, decision: Decision) -> None:
         for adjustment in decision.ruling.adjustments:

@@ -51,5 +51,6 @@ def run(
         await stop.wait()
         await running.drain()
         await recorder.history.flush()
+        await asyncio.to_thread(recorder.copies.flush)
 
     uvloop.run(serve())

@@ -1,20 +1,28 @@
 """The steps of the demo."""
 
+import signal
 import time
+from contextlib import suppress
 from email.parser import BytesHeaderParser
 from pathlib import Path
 
 import click
 
 from mailfilter.demo import samples
-from mailfilter.demo.private import PrivateDaemon
+from mailfilter.demo.private import ANY_PORT, PrivateDaemon
 
 COLOURS = {"ham": "green", "unsure": "yellow", "spam": "red"}
+CONFIG = """
+learning.quiet_seconds = 0.2
+history.copy_days = 1
+policy.recipients."ann@example.org".quarantine = 0.5
+"""
 
 
-def run(folder: Path) -> None:
+def run(folder: Path, *, web: bool) -> None:
     mail = samples.load()
-    daemon = PrivateDaemon(folder, config="[learning]\nquiet_seconds = 0.2\n")
+    flags = ("--web", ANY_PORT) if web else ()
+    daemon = PrivateDaemon(folder, *flags, config=CONFIG)
     for label in ("ham", "spam"):
         daemon.drop(label, mail[label])
     _step(1, "Start a daemon in a temporary folder")
@@ -41,11 +49,27 @@ def run(folder: Path) -> None:
             4, "Drop that message into spam/, then send the scam's next message: another name, another link"
         )
         _correct(daemon, missed, like)
+        if web:
+            _step(5, "Look at it in the console")
+            _open_console(daemon, mail)
 
     click.echo("\nThe daemon has stopped. The sample mail is model-written. To begin on your own mail:\n")
     _say("mailfilter learn --ham PATH --spam PATH")
     _say("mailfilter train")
     _say("mailfilter serve --next-hop maildir:DIR")
+    if not web:
+        click.echo("\n`make demo WEB=1` or `mailfilter demo --web` ends in the console.")
+
+
+def _open_console(daemon: PrivateDaemon, mail: dict[str, list[bytes]]) -> None:
+    from mailfilter.demo.console import fill  # it needs the extra `web`
+
+    for name, value in fill(daemon, mail).items():
+        _say(f"{name + ':':12}{value}")
+    _say("The traffic of earlier hours is made up, so that the chart has something to show.")
+    with suppress(KeyboardInterrupt):
+        _say("Press Ctrl-C to stop.")
+        signal.pause()
 
 
 def _correct(daemon: PrivateDaemon, missed: bytes, like: bytes) -> None:

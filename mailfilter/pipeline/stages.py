@@ -16,6 +16,7 @@ from mailfilter.adjust.senders.sightings import Sighting
 from mailfilter.api.envelope import Envelope
 from mailfilter.api.errors import cause
 from mailfilter.api.verdict import Verdict, VerdictReason
+from mailfilter.mail.budget import within_budget
 from mailfilter.mail.message import Message
 from mailfilter.pipeline.parts import Parts
 from mailfilter.policy.decision import Action, Decision, Fate, Heading, Outcome, Ruling
@@ -37,22 +38,24 @@ class Pipeline:
     def __init__(self, parts: Parts, record: Callable[[Outcome], None] | None = None) -> None:
         self.snapshots = parts.snapshots
         self._parts = parts
-        self._policy = Policy(self.snapshots.config.policy)
+        self._policy = Policy(self.snapshots.config.policy, self.snapshots.listings)
         self._outbound = Outbound(self.snapshots.config)
         self._shadow = self.snapshots.config.policy.shadow
+        self._keeps_copies = self.snapshots.config.history.copy_days > 0
         self._record = record
 
     async def run(self, raw: bytes | mmap, envelope: Envelope, strongest: Action, act: Act[Answer]) -> Answer:
         """Judge a message, have the front end act on it, and record the outcome. Only `act` can raise."""
         began = perf_counter()
         decision = await self.judge(raw, envelope, strongest)
+        copy = within_budget(raw) if self._keeps_copies and not decision.envelope.outbound else b""
         del raw  # the pages that the scan touched need not stay in memory while the next hop is slow
         try:
             fate, detail, answer = await act(decision)
         except Exception as error:
             self._finish(Outcome(decision, Fate.DEFERRED, cause(error), perf_counter() - began))
             raise
-        self._finish(Outcome(decision, fate, detail, perf_counter() - began))
+        self._finish(Outcome(decision, fate, detail, perf_counter() - began, copy))
         return answer
 
     async def judge(

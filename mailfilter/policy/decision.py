@@ -105,3 +105,5 @@ class Outcome(msgspec.Struct, frozen=True, gc=False):
     """The reply that was given, or the cause of a deferral."""
     seconds: float
     """From the last byte of the message to the reply."""
+    copy: bytes = b""
+    """What a scan reads of an inbound message, if copies of delivered mail are kept."""

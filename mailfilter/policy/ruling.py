@@ -1,6 +1,7 @@
 """Rules, lists and thresholds, by recipient, applied to a vote and its adjustments."""
 
 from mailfilter.adjust.adjustment import Adjustment, Case, Effect
+from mailfilter.adjust.listings import Listings
 from mailfilter.adjust.parties import PartyList
 from mailfilter.api.verdict import Verdict, VerdictReason
 from mailfilter.config.policy import Party, PolicyConfig, RecipientPolicy
@@ -37,7 +38,8 @@ class Terms:
 
 
 class Policy:
-    def __init__(self, config: PolicyConfig) -> None:
+    def __init__(self, config: PolicyConfig, listings: Listings) -> None:
+        self._listings = listings
         self._unscanned = Action(config.unscanned)
         self._outbound_spam = Action(config.outbound.spam)
         self._rules = [Rule(each) for each in config.rules]
@@ -117,12 +119,15 @@ class Policy:
     def _listed(self, terms: Terms, case: Case) -> tuple[Verdict, str, str] | None:
         if "virus" in case.facts:  # an allowed sender's machine can be infected too
             return Verdict.SPAM, "virus", ""
-        if terms.allow or terms.block:
+        console = self._listings
+        if terms.allow or terms.block or console.allow or console.block:
             senders = self._senders(case)
-            if terms.allow and (entry := terms.allow.entry_for(senders.client, senders.proven)):
-                return Verdict.HAM, VerdictReason.ALLOW_LIST, entry
-            if entry := terms.block.entry_for(senders.client, senders.claimed):
-                return Verdict.SPAM, VerdictReason.BLOCK_LIST, entry
+            for allow in filter(None, (terms.allow, console.allow)):
+                if entry := allow.entry_for(senders.client, senders.proven):
+                    return Verdict.HAM, VerdictReason.ALLOW_LIST, entry
+            for block in filter(None, (terms.block, console.block)):
+                if entry := block.entry_for(senders.client, senders.claimed):
+                    return Verdict.SPAM, VerdictReason.BLOCK_LIST, entry
         return (Verdict.SPAM, VerdictReason.GTUBE, "") if GTUBE in case.message.text else None
 
 

@@ -13,3 +13,7 @@ def corrections_file(state: Path) -> Path:
 
 def preferences_file(state: Path) -> Path:
     return state / "published" / "preferences"
+
+
+def listings_file(state: Path) -> Path:
+    return state / "published" / "listings"

@@ -17,7 +17,7 @@ from sqlalchemy import Connection, Table, bindparam
 from mailfilter import disk
 from mailfilter.api.errors import MailfilterError
 from mailfilter.api.progress import Progress
-from mailfilter.store import examples, ledger, moves, schema
+from mailfilter.store import examples, ledger, listings, moves, schema
 from mailfilter.store.database import Database, batches
 from mailfilter.store.lesson import Label
 from mailfilter.store.recognition import counterparts
@@ -25,7 +25,10 @@ from mailfilter.store.schema import labels
 
 _HEADERS = [b'{"format":"mailfilter-examples","version":%d}\n' % version for version in (1, 2)]
 _NAMED = b'{"format":"mailfilter-examples",'
-_CARRIED: dict[Table, Callable[[Connection, list[dict[str, Any]]], None]] = {schema.moves: moves.merge}
+_CARRIED: dict[Table, Callable[[Connection, list[dict[str, Any]]], None]] = {
+    schema.listings: listings.merge,
+    schema.moves: moves.merge,
+}
 """The further tables that hold what people decided, each with the function that merges its rows in."""
 
 

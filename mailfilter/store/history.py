@@ -73,6 +73,8 @@ def search(
     found = select(columns.id).limit(limit)
     found = found.order_by(*([columns.time.desc(), columns.id.desc()] if newest_first else place.clauses))
     for name, texts in query.needles().items():
+        if len(texts) > 1:  # they differ only at their ends, so one test rules out nearly every row
+            found = found.where(columns[name].contains(texts[0].strip(" @."), autoescape=True))
         found = found.where(or_(*[columns[name].contains(text, autoescape=True) for text in texts]))
     for name, value in (("verdict", query.verdict), ("action", query.action)):
         if value:

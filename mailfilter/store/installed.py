@@ -6,7 +6,7 @@ from typing import Self
 import msgspec
 
 from mailfilter import disk
-from mailfilter.scoring.published import corrections_file, model_file, preferences_file
+from mailfilter.scoring.published import corrections_file, listings_file, model_file, preferences_file
 
 
 class Installed(msgspec.Struct, frozen=True):
@@ -16,6 +16,8 @@ class Installed(msgspec.Struct, frozen=True):
     corrections_stamp: str | None = None
     preferences: str | None = None
     preferences_stamp: str | None = None
+    listings: str | None = None
+    listings_stamp: str | None = None
     refusal: str | None = None
     """Why the store's live model is not the one installed."""
 
@@ -35,6 +37,7 @@ class Installed(msgspec.Struct, frozen=True):
             preferences=noted.preferences
             if noted.preferences_stamp == stamp(preferences_file(state))
             else None,
+            listings=noted.listings if noted.listings_stamp == stamp(listings_file(state)) else None,
         )
 
     def write(self, state: Path) -> None:

@@ -12,8 +12,8 @@ from mailfilter.api.errors import ModelError, cause
 from mailfilter.processes.backoff import Backoff
 from mailfilter.registry import Registry
 from mailfilter.scoring import storage
-from mailfilter.scoring.published import corrections_file, model_file, preferences_file
-from mailfilter.store import corrections, models, moves
+from mailfilter.scoring.published import corrections_file, listings_file, model_file, preferences_file
+from mailfilter.store import corrections, listings, models, moves
 from mailfilter.store.database import Database
 from mailfilter.store.installed import Installed, stamp
 
@@ -48,6 +48,10 @@ class Installer:
                 with disk.replacing(path := preferences_file(self._state)) as file:
                     file.write(moves.in_force(db).dumps())
                 installed = replace(installed, preferences=site.preferences, preferences_stamp=stamp(path))
+            if site.listings != installed.listings:
+                with disk.replacing(path := listings_file(self._state)) as file:
+                    file.write(listings.published(db))
+                installed = replace(installed, listings=site.listings, listings_stamp=stamp(path))
             if installed.model and self._copy_is_corrupt():
                 log.error("the copy of model %s is corrupt, and is fetched again", installed.model)
                 installed = replace(installed, model=None)

@@ -30,6 +30,7 @@ class Site(NamedTuple):
     outcome: str | None
     detail: str | None
     preferences: str
+    listings: str
     forced: bool
     aged_out: int
     crowded_out: int

@@ -1,6 +1,6 @@
 """What history keeps of a message, and what it can be searched by. It needs no database."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 
 import msgspec
@@ -96,14 +96,24 @@ class Query(msgspec.Struct, frozen=True):
         return {column: [storable(each) for each in texts] for column, texts in wanted.items() if texts}
 
     def matches(self, record: Record) -> bool:
-        columns = record.searchable()
-        return (
-            self.verdict in ("", record.verdict)
-            and self.action in ("", record.action)
-            and (self.since is None or record.time >= self.since)
-            and (self.until is None or record.time < self.until)
-            and all(any(each in columns[name] for each in texts) for name, texts in self.needles().items())
-        )
+        return self.matcher()(record, record.searchable())
+
+    def matcher(self) -> Callable[[Record, dict[str, str]], bool]:
+        """A test of a record and its searchable columns, for use on many."""
+        needles = self.needles().items()
+
+        def matches(record: Record, columns: dict[str, str]) -> bool:
+            for name, texts in needles:
+                if not any(map(columns[name].__contains__, texts)):
+                    return False
+            return (
+                self.verdict in ("", record.verdict)
+                and self.action in ("", record.action)
+                and (self.since is None or record.time >= self.since)
+                and (self.until is None or record.time < self.until)
+            )
+
+        return matches
 
 
 def local_time(seconds: float) -> datetime:

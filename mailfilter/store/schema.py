@@ -14,7 +14,7 @@ from sqlalchemy import (
     text,
 )
 
-REVISION = "0004"
+REVISION = "0005"
 metadata = MetaData()
 
 # One row. Every writer updates it first, so writers take turns in either database.
@@ -33,6 +33,7 @@ site = Table(
     Column("forced", Boolean, nullable=False),  # the next training is to overrule the guard
     Column("aged_out", BigInteger, nullable=False),  # how many examples `max_age_days` has dropped
     Column("crowded_out", BigInteger, nullable=False),  # and how many `max_examples` has
+    Column("listings", Text, nullable=False, server_default=""),  # differs whenever the listings change
 )
 
 # What each source last said of each message. Withdrawn and `forget` rows outlive the message.
@@ -190,4 +191,13 @@ example_senders = Table(
     Column("kind", Text, primary_key=True),
     Column("name", Text, nullable=False),
     sqlite_with_rowid=False,
+)
+
+# The senders that are allowed or blocked in the console.
+listings = Table(
+    "listings",
+    metadata,
+    Column("party", Text, primary_key=True),
+    Column("side", Text, nullable=False),
+    Column("at", Double, nullable=False),
 )

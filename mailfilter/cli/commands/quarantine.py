@@ -15,12 +15,14 @@ from mailfilter.cli.terminal import printable, warn
 from mailfilter.config import Config
 from mailfilter.delivery.quarantine import Quarantine
 from mailfilter.mail.recipients import readable
+from mailfilter.policy.decision import Fate
 from mailfilter.store.record import Query, Record, local_time
+from mailfilter.web import require_extra
 
 
 @click.group()
 def command() -> None:
-    """List, show and release held and rejected mail."""
+    """List, show and release held and rejected mail, and tell users of theirs."""
 
 
 @command.command("list")
@@ -62,6 +64,25 @@ def release_messages(config: Config, message_ids: tuple[str, ...]) -> None:
     found = dict.fromkeys([Quarantine(config).find(message_id).id for message_id in message_ids])
     if unfinished := [message_id for message_id in found if not _release(config, message_id)]:
         raise MailfilterError(f"still held for the recipients that were refused: {' '.join(unfinished)}")
+
+
+@command.command()
+@click.option("--dry-run", is_flag=True, help="Only say who would get one.")
+@with_settings
+def digest(settings: Settings, dry_run: bool) -> None:
+    """Mail each user what is newly held for them, with a link to their own page."""
+    config = settings.load()
+    require_extra("a digest")
+    from mailfilter.admin.digest import send_digests
+
+    fates = set()
+    for user, count, reply in send_digests(config, warn, dry_run=dry_run):
+        said = "would be sent" if reply is None else "sent" if reply.ok else reply
+        click.echo(printable(f"{user}  {count} new  {said}"))
+        fates.add(reply.fate if reply else Fate.PASSED)
+    # Spam often goes to an address that does not exist, so a refusal among successes is no failure.
+    if Fate.DEFERRED in fates or fates == {Fate.REFUSED}:
+        raise MailfilterError("the digests that the next hop did not take will be tried again the next time")
 
 
 def _release(config: Config, message_id: str) -> bool:

@@ -1,11 +1,17 @@
 """`mailfilter serve`"""
 
+import socket
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from mailfilter.cli.options import Settings, with_settings
+from mailfilter.config import Config
+from mailfilter.web import require_extra
+
+if TYPE_CHECKING:
+    from mailfilter.registry import Registry
 
 KEYS = {
     "listen": "smtp.listen",
@@ -13,6 +19,7 @@ KEYS = {
     "metrics": "metrics.listen",
     "milter": "milter.listen",
     "spamd": "spamd.listen",
+    "web": "web.listen",
     "workers": "daemon.workers",
     "store": "store.url",
 }
@@ -26,6 +33,7 @@ OPTIONS = (
     click.option("--metrics", metavar="H:P", help="Serve /metrics and /healthz.  [default: 127.0.0.1:10027]"),
     click.option("--milter", metavar="H:P", help="Also speak milter."),
     click.option("--spamd", metavar="H:P", help="Also speak the spamd protocol."),
+    click.option("--web", metavar="H:P", help="Also serve the console."),
     click.option("--workers", type=int, metavar="N", help="Processes.  [default: one per core, 2 to 4]"),
     click.option("--store", metavar="URL", help="The examples' database.  [default: SQLite in the state]"),
 )
@@ -48,4 +56,16 @@ def command(settings: Settings, **flags: Any) -> None:
     """Run the daemon. SIGHUP reloads it; SIGTERM lets open transactions finish."""
     from mailfilter.daemon.supervisor import Supervisor
 
-    Supervisor(lambda: settings.load(overrides(flags)), settings.path, servers={}).run()
+    def load() -> Config:
+        config = settings.load(overrides(flags))
+        if config.web.listen:
+            require_extra("the console")
+        return config
+
+    Supervisor(load, settings.path, servers={"web": _console}).run()
+
+
+def _console(config: Config, registry: "Registry", listener: socket.socket, beat: Callable[[], None]) -> None:
+    from mailfilter.web import server  # only the console's own process pays for this
+
+    server.run(config, registry, listener, beat)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 import msgspec
 
+from mailfilter.admin.wording import span
 from mailfilter.cli import report
 from mailfilter.cli.options import json_option
 from mailfilter.cli.storing import open_node, with_store
@@ -70,7 +71,7 @@ def _store_down_lines(view: "StoreDown") -> Iterator[report.Line]:
 
 
 def _daemon_lines(activity: "Activity") -> Iterator[report.Line]:
-    yield "Daemon", f"running for {report.span(activity.uptime_seconds)}"
+    yield "Daemon", f"running for {span(activity.uptime_seconds)}"
     yield "Health", activity.health.status
     for name, sentence in activity.health.troubles.items():
         yield "", f"{name}: {sentence}"

@@ -1,0 +1,132 @@
+"""How long the console's pages take with a large history and quarantine. See console.md.
+
+python -m benchmarks.console FOLDER [--records N] [--held N] [--store URL]
+"""
+
+import http.cookiejar
+import os
+import random
+import re
+import statistics
+import time
+import urllib.parse
+import urllib.request
+from pathlib import Path
+
+import click
+import psutil
+
+from mailfilter.admin import links
+from mailfilter.admin.password import Password
+from mailfilter.config import Config, load_config
+from mailfilter.delivery import maildir
+from mailfilter.demo.private import ANY_PORT, PrivateDaemon
+from mailfilter.store import history
+from mailfilter.store.database import Database, batches
+from mailfilter.store.record import Record
+from tests.support.mail import COMMON, HAM, SPAM, ham, spam
+
+DAYS, USERS, REPEATS = 29, 2000, 7
+VERDICTS = [("ham", "deliver")] * 14 + [("spam", "tag")] * 4 + [("spam", "quarantine"), ("unsure", "deliver")]
+
+
+def record(number: int, count: int, now: float) -> Record:
+    chance = random.Random(number)
+    verdict, action = chance.choice(VERDICTS)
+    words = COMMON + (HAM if verdict == "ham" else SPAM)
+    author = f"{chance.choice(words)}{chance.randrange(100)}@mail{chance.randrange(20_000)}.example.net"
+    return Record(
+        id=f"{chance.getrandbits(64):016x}",
+        time=now - DAYS * history.DAY * (1 - number / count),
+        verdict=verdict,
+        action=action,
+        reason="vote",
+        outcome="passed",
+        frontend="smtp",
+        queue_id=f"{number:011X}",
+        client="192.0.2.1",
+        sender=f"bounce-{number}-{author}",
+        recipients=(f"user{chance.randrange(USERS)}@example.org",),
+        author=author,
+        subject=" ".join(chance.choices(words, k=7)),
+        score=chance.random(),
+        votes={"letters": 0.5, "words": 0.5, "bayes": 0.5},
+    )
+
+
+def fill(config: Config, records: int, held: int) -> None:
+    database, now = Database(config), time.time()
+    for numbers in batches(range(records), history.AT_ONCE):
+        with database.write() as db:
+            history.add(db, [record(number, records, now) for number in numbers])
+    maildir.create(config.state / "quarantine")
+    for number in range(held):
+        envelope = b"Return-Path: <a@example.net>\r\nDelivered-To: user%d@example.org\r\n" % (number % USERS)
+        path = config.state / "quarantine/new" / maildir.file_name(os.urandom(8).hex())
+        path.write_bytes(envelope + spam(number))
+
+
+def pages(config: Config) -> dict[str, str]:
+    oldest = record(0, 1, 0)
+    return {
+        "Overview, 24 hours": "/",
+        "Overview, 30 days": "/?span=30+days",
+        "History": "/history",
+        "History, four weeks back": f"/history?before={time.time() - 28 * history.DAY}_0",
+        "History by recipient": "/history?to=user7@example.org",
+        "History by the oldest queue id": f"/history?id={oldest.queue_id}",
+        "History by an absent address": "/history?from=nobody@example.com",
+        "History by an absent domain": "/history?from=absent.example",
+        "History by an absent subject": "/history?subject=tenancy+agreement",
+        "History by an absent verdict": "/history?verdict=unscanned",
+        "One message": f"/messages/{oldest.id}",
+        "Quarantine": "/quarantine",
+        "Quarantine by an absent subject": "/quarantine?subject=tenancy",
+        "Learning": "/learning",
+        "A user's page": urllib.parse.urlsplit(links.link_for(config, "user7@example.org")).path,
+    }
+
+
+@click.command()
+@click.argument("folder", type=Path)
+@click.option("--records", default=1_000_000)
+@click.option("--held", default=20_000)
+@click.option("--store", default="", help="An empty PostgreSQL database.")
+def main(folder: Path, records: int, held: int, store: str) -> None:
+    """FOLDER is filled on the first run, and used again on later ones."""
+    new = not folder.exists()
+    settings = 'web.url = "http://localhost"\n' + (f'store.url = "{store}"' if store else "")
+    daemon = PrivateDaemon(folder, "--web", ANY_PORT, config=settings)
+    config, password = (
+        load_config(daemon.config_file, {"state": daemon.state.absolute()}),
+        os.urandom(8).hex(),
+    )
+    if new:
+        fill(config, records, held)
+        daemon.drop("ham", map(ham, range(100)))
+        daemon.drop("spam", map(spam, range(100)))
+    Password(config).set(password)
+    with daemon:
+        daemon.wait_for(lambda: daemon.health()["model"], "a model", 600)
+        browser = urllib.request.build_opener(
+            urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor(http.cookiejar.CookieJar())
+        )
+        base = f"http://{daemon.addresses['web']}"
+        (token,) = re.findall(r'"csrf" value="(.*?)"', browser.open(f"{base}/login").read().decode())
+        browser.open(f"{base}/login", urllib.parse.urlencode({"csrf": token, "password": password}).encode())
+        family = psutil.Process(daemon.process.pid).children()
+        console = max(family, key=psutil.Process.num_threads)
+        print("| Page | First, ms | Median, ms | The console's CPU, ms |\n|---|--:|--:|--:|")
+        for name, path in pages(config).items():
+            times, cpu = [], sum(console.cpu_times()[:2])
+            for repeat in range(REPEATS + 1):
+                began = time.perf_counter()
+                assert b"Sign in" not in browser.open(base + path).read()
+                times.append(1000 * (time.perf_counter() - began))
+                cpu = cpu if repeat else sum(console.cpu_times()[:2])
+            cpu = 1000 * (sum(console.cpu_times()[:2]) - cpu) / REPEATS
+            print(f"| {name} | {times[0]:.0f} | {statistics.median(times[1:]):.0f} | {cpu:.0f} |")
+
+
+if __name__ == "__main__":
+    main()
