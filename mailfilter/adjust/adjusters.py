@@ -6,9 +6,11 @@ from typing import TypeAlias
 from mailfilter.adjust.adjustment import Adjustment, Case, Effect
 from mailfilter.adjust.corrections import deciding
 from mailfilter.adjust.evidence import evidence
+from mailfilter.adjust.personal import personal
 from mailfilter.adjust.senders.judgement import judge_sender
 from mailfilter.adjust.snapshots import Snapshots
 from mailfilter.adjust.threats import threats
+from mailfilter.mail.recipients import user_names
 
 Adjuster: TypeAlias = Callable[[Case, str, Snapshots], Iterable[Adjustment]]
 """It is called once for each recipient, in lower case, or with an empty string if none is known."""
@@ -16,8 +18,12 @@ Adjuster: TypeAlias = Callable[[Case, str, Snapshots], Iterable[Adjustment]]
 
 def corrected(case: Case, recipient: str, snapshots: Snapshots) -> Iterator[Adjustment]:
     """A person's label for a near-copy overrules the vote."""
-    matches = case.once(snapshots.corrections.matches, case.message)
+    matches = case.once(snapshots.corrections.matches, case.message, case.facts)
     if matches and (correction := deciding(matches, recipient, snapshots.config.learning.agreeing_users)):
+        if correction.user not in (None, *user_names(recipient)) and any(
+            personal(case, recipient, snapshots)
+        ):
+            return  # The recipient's own wish outranks other users'.
         sentence = (
             f"{correction.user or 'The administrator'} labelled a near-copy of it as {correction.label}."
         )
@@ -27,6 +33,7 @@ def corrected(case: Case, recipient: str, snapshots: Snapshots) -> Iterator[Adju
 ADJUSTERS: tuple[Adjuster, ...] = (
     threats,
     corrected,
+    personal,
     judge_sender,
     evidence,
 )  # fmt: skip

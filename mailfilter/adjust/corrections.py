@@ -4,12 +4,15 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Literal, Self
+from zlib import crc32
 
 import msgspec
 
+from mailfilter.api.facts import Facts, is_authenticated
 from mailfilter.api.verdict import Verdict
+from mailfilter.mail.freemail import organisation_of
 from mailfilter.mail.message import Message
-from mailfilter.mail.recipients import user_names
+from mailfilter.mail.recipients import people, user_names
 from mailfilter.mail.similarity import Sketch, anchors, sender_hash
 
 ALIKE = 0.7
@@ -23,6 +26,10 @@ class Correction(msgspec.Struct, frozen=True, gc=False, array_like=True):
     user: str | None
     """None for the administrator."""
     sketch: Sketch
+    private: bool = False
+    """It stays its user's own, however many others agree."""
+    forged: bool = False
+    """The message's sender was checked, and was not authenticated."""
 
     def fits(self, other: Sketch) -> bool:
         """Only spam may change its sender, or a code in a link's host: a forgery of good mail is not it."""
@@ -40,13 +47,17 @@ class Correction(msgspec.Struct, frozen=True, gc=False, array_like=True):
 class _File(msgspec.Struct):
     format: Literal[1]
     entries: list[Correction]
+    good_senders: frozenset[int] = frozenset()
 
 
 class Corrections:
-    """A table of corrections, oldest first."""
+    """A table of corrections, oldest first, with a hash of each organisation that is known to send ham."""
 
-    def __init__(self, entries: Iterable[Correction] = ()) -> None:
+    def __init__(
+        self, entries: Iterable[Correction] = (), good_senders: frozenset[int] = frozenset()
+    ) -> None:
         self.entries = list(entries)
+        self._good_senders = good_senders
         self._index: dict[int, list[int]] = {}
         self._by_sender: dict[int, list[int]] = {}
         for position, entry in enumerate(self.entries):
@@ -56,12 +67,16 @@ class Corrections:
 
     @classmethod
     def loads(cls, data: bytes) -> Self:
-        return cls(msgspec.msgpack.decode(data, type=_File).entries)
+        file = msgspec.msgpack.decode(data, type=_File)
+        return cls(file.entries, file.good_senders)
 
     def dumps(self) -> bytes:
-        return msgspec.msgpack.encode(_File(1, self.entries))
+        return msgspec.msgpack.encode(_File(1, self.entries, self._good_senders))
 
-    def matches(self, message: Message) -> list[Correction]:
+    def known_for_ham(self, message: Message) -> bool:
+        return organisation_hash(message.sender) in self._good_senders
+
+    def matches(self, message: Message, facts: Facts) -> list[Correction]:
         """The corrections of this message's near-copies, oldest first."""
         if not self.entries:
             return []
@@ -75,13 +90,35 @@ class Corrections:
         if not near:
             return []
         sketch = Sketch.of(message)
-        return [self.entries[position] for position in sorted(near) if self.entries[position].fits(sketch)]
+        found = [self.entries[position] for position in sorted(near) if self.entries[position].fits(sketch)]
+        # A fake is made to look like the real thing, so a report of one must not junk what it imitates.
+        if self.known_for_ham(message):
+            found = [entry for entry in found if entry.sketch.sender == sketch.sender]
+        if is_authenticated(message.sender, facts):
+            return [entry for entry in found if entry.label is Verdict.HAM or not entry.forged]
+        return [
+            entry
+            for entry in found
+            if entry.label is Verdict.SPAM or entry.forged or "dmarc:fail" not in facts
+        ]
+
+
+def organisation_hash(sender: str) -> int:
+    """The same for all addresses of an organisation. At a free mail provider, each address stands alone."""
+    return crc32((organisation_of(sender) or sender).encode(errors="replace"))
 
 
 def deciding(matches: Sequence[Correction], recipient: str, agreeing_users: int) -> Correction | None:
     """The recipient's own latest correction, or else the latest that holds for everyone."""
     names = user_names(recipient)
-    users = Counter(label for label, _ in {(entry.label, entry.user) for entry in matches})
-    general = [entry for entry in matches if entry.user is None or users[entry.label] >= agreeing_users]
+    shared = [entry for entry in matches if not entry.private]
+    agreed = {
+        label
+        for label in (Verdict.HAM, Verdict.SPAM)
+        if people({entry.user for entry in shared if entry.user and entry.label is label}) >= agreeing_users
+    }
+    general = [
+        entry for entry in matches if entry.user is None or (entry.label in agreed and not entry.private)
+    ]
     standing = [entry for entry in matches if entry.user in names] or general
     return standing[-1] if standing else None

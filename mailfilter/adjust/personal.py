@@ -1,12 +1,26 @@
 """Each user's own preference for a sender or a list, which changes nobody else's mail."""
 
 from array import array
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from hashlib import blake2b
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 import msgspec
+
+from mailfilter.adjust.adjustment import Adjustment, Case, Effect
+from mailfilter.api.facts import is_authenticated
+from mailfilter.mail.mailings import is_bulk, list_name
+from mailfilter.mail.message import Message
+from mailfilter.mail.recipients import names_of, user_names
+
+if TYPE_CHECKING:
+    from mailfilter.adjust.snapshots import Snapshots
+
+SURE_HAM = 0.1
+"""The score up to which the model is sure that a message is good."""
+MOVES_WHEN_SURE = 3
 
 
 class Wish(StrEnum):
@@ -63,6 +77,57 @@ class Preferences:
 
     def dumps(self) -> bytes:
         return msgspec.msgpack.encode(self._file)
+
+    def concerning(self, message: Message, recipient: str) -> Iterator[tuple[str, Preference]]:
+        """The recipient's preferences for the message's address, domains and list, each with that name."""
+        for user in self._file.users.intersection(user_names(recipient)):
+            for sender in (*names_of(message.sender), list_name(message)):
+                key = _key(user, sender)
+                at = bisect_left(self._keys, key)
+                if at < len(self._keys) and self._keys[at] == key:
+                    yield sender, self._file.distinct[self._positions[at]]
+
+
+def personal(case: Case, recipient: str, snapshots: "Snapshots") -> Iterator[Adjustment]:
+    """Follow what the recipient chose for this sender, or else what their moves show."""
+    found = list(snapshots.preferences.concerning(case.message, recipient))
+    for sender, preference in sorted(found, key=lambda each: each[1].moves > 0):
+        wish, wanted = preference.wish, preference.wish in (Wish.ALWAYS, Wish.RESCUED)
+        if _applies(preference, case):
+            times = "once" if preference.moves == 1 else f"{preference.moves} times"
+            act = _ACTS[wish].format(sender=sender, times=times)
+            yield Adjustment(
+                "preference", f"{recipient} {act}.", effect=Effect.HAM if wanted else Effect.SPAM
+            )
+            return
+
+
+_ACTS = {
+    Wish.ALWAYS: "chose always to receive mail from {sender}, and this message is authenticated",
+    Wish.NEVER: "chose never to receive mail from {sender}",
+    Wish.RESCUED: "marked mail from {sender} as good {times}, and this message is authenticated",
+    Wish.JUNKED: "marked mail from {sender} as spam {times}",
+    Wish.JUNKED_FORGERY: "marked unauthenticated mail from {sender} as spam {times}",
+}
+
+
+def takes_several_moves(message: Message, score: float | None) -> bool:
+    """People junk used codes and old alerts to tidy up, so one such move says little of what they want."""
+    return (score is None or score <= SURE_HAM) and not is_bulk(message)
+
+
+def _applies(preference: Preference, case: Case) -> bool:
+    if preference.wish is Wish.NEVER:
+        return True
+    authenticated = is_authenticated(case.message.sender, case.facts)
+    if preference.wish in (Wish.ALWAYS, Wish.RESCUED):
+        return authenticated
+    if preference.wish is Wish.JUNKED_FORGERY and authenticated:
+        return False
+    if is_bulk(case.message):
+        return True
+    several = takes_several_moves(case.message, case.result.score)
+    return preference.direct_moves >= (MOVES_WHEN_SURE if several else 1)
 
 
 def _key(user: str, sender: str) -> int:

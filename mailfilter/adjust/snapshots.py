@@ -8,6 +8,7 @@ from time import monotonic
 
 from mailfilter.adjust.corrections import Corrections
 from mailfilter.adjust.listings import Listings
+from mailfilter.adjust.personal import Preferences
 from mailfilter.adjust.senders.known import Known, senders_file
 from mailfilter.adjust.senders.ourselves import Ourselves
 from mailfilter.api.errors import ModelError, cause
@@ -17,7 +18,7 @@ from mailfilter.processes.backoff import Backoff
 from mailfilter.registry import Registry
 from mailfilter.scoring import storage
 from mailfilter.scoring.model import Model
-from mailfilter.scoring.published import corrections_file, listings_file, model_file
+from mailfilter.scoring.published import corrections_file, listings_file, model_file, preferences_file
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +34,7 @@ class Snapshots:
         self.registry = registry
         self.model: Model | None = None
         self.corrections = Corrections()
+        self.preferences = Preferences()
         self.ourselves = Ourselves(config)
         self.known = Known()
         self.listings = Listings()
@@ -41,6 +43,7 @@ class Snapshots:
             listings_file(config.state): self.listings.load,
             corrections_file(config.state): self._load_corrections,
             senders_file(config.state): self._load_known,
+            preferences_file(config.state): self._load_preferences,
         }
         self._stamps: dict[Path, tuple[int, int, int]] = {}
         self._retries: dict[Path, Backoff] = {}
@@ -100,3 +103,6 @@ class Snapshots:
 
     def _load_corrections(self, path: Path) -> None:
         self.corrections = Corrections.loads(path.read_bytes())
+
+    def _load_preferences(self, path: Path) -> None:
+        self.preferences = Preferences.loads(path.read_bytes())

@@ -45,6 +45,8 @@ def model_lines(view: "Overview") -> Iterator[Line]:
     if facts.untaught:
         yield "Teach it", f"good mail of these kinds, from many senders: {'; '.join(facts.untaught)}"
         yield "", "until then, such mail is `unsure` at worst if it looks sound, even when it is spam"
+    if contradicted := view.set_aside.get("contradicted"):
+        yield "Guard", f"{contradicted:,} labels look wrong and are left out (`train --force` learns them)"
     if view.refusal:
         yield "This node", f"{view.refusal}; it scans with {view.model or 'no model'}"
 
@@ -57,8 +59,13 @@ def learning_lines(view: "Overview") -> Iterator[Line]:
         yield "", f"{view.untrained:,} not yet trained on"
     if view.over_share:
         yield "", f"{view.over_share:,} more are left out, being beyond `learning.user_share`"
-    if view.spooled:
-        yield "", f"{view.spooled:,} submitted labels wait to be recorded"
+    if view.queued:
+        yield "", f"{view.queued:,} submitted labels wait to be recorded"
+    if view.set_aside:
+        yield "Set aside", f"{listed(view.set_aside)}; see `mailfilter examples list --set-aside`"
+    for limit, number in view.dropped.items():
+        if number:
+            yield "Dropped", f"{number:,} examples so far, for `store.{limit}`"
     if view.rolled_back:
         yield "Training", "stopped by a rollback, until `mailfilter rollback --release`"
     elif (last := view.last_training) and last.outcome == "held":

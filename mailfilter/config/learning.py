@@ -1,14 +1,15 @@
 """The [learning] and [store] sections."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
 
-from msgspec import Meta
+from msgspec import Meta, structs
 
 from mailfilter.config.section import Section
 
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
 Count = Annotated[int, Meta(ge=1)]
+USER_SHARE, USER_ALLOWANCE = 0.25, 100
 
 
 class LearningConfig(Section, frozen=True):
@@ -28,9 +29,9 @@ class LearningConfig(Section, frozen=True):
     """Learn those users' sent mail as ham."""
     ham_from_inbox_days: Annotated[float, Meta(ge=0)] | None = None
     """Learn their read mail as ham once it has stayed in the inbox for this many days."""
-    user_share: Annotated[float, Meta(gt=0, le=1)] = 0.25
+    user_share: Annotated[float, Meta(gt=0, le=1)] = USER_SHARE
     """The largest share of a class that one user may supply."""
-    user_allowance: Count = 100
+    user_allowance: Count = USER_ALLOWANCE
     """Examples of each class that a user may supply whatever their share."""
     agreeing_users: Count = 3
     """How many users must make a correction before it covers everyone's mail."""
@@ -47,6 +48,11 @@ class LearningConfig(Section, frozen=True):
     stall_seconds: Positive = 600.0
     """A trainer that makes no progress for this long is replaced."""
 
+    def shares(self, *, small_site: bool) -> Self:
+        """The limits on one user's share. A site with one or two mailboxes has none, unless it sets them."""
+        unset = (self.user_share, self.user_allowance) == (USER_SHARE, USER_ALLOWANCE)
+        return structs.replace(self, user_share=1) if small_site and unset else self
+
     def __post_init__(self) -> None:
         labelled = (*self.ham, *self.ham_reports), (*self.spam, *self.spam_reports)
         for ham in labelled[0]:
@@ -61,7 +67,7 @@ class StoreConfig(Section, frozen=True):
     max_examples: Annotated[int, Meta(ge=20)] = 100_000
     """Beyond this many, the oldest examples of the larger class are dropped."""
     max_age_days: Positive = 730.0
-    """Examples labelled longer ago are dropped, but for the newest 1,000 of each class."""
+    """Examples that only users labelled are dropped after this long, but a class keeps 1,000."""
 
     def __post_init__(self) -> None:
         if self.url and not self.url.startswith(("postgresql://", "postgres://", "sqlite:///")):

@@ -7,18 +7,23 @@ import msgspec
 from sqlalchemy import Connection
 
 from mailfilter.adjust.corrections import deciding
+from mailfilter.adjust.personal import takes_several_moves
+from mailfilter.api.envelope import Envelope
+from mailfilter.api.facts import Facts, is_authenticated
 from mailfilter.api.verdict import Verdict
 from mailfilter.labels import label_queue
 from mailfilter.mail.mailings import blamed_for, is_bulk, list_name
 from mailfilter.mail.message import Message
 from mailfilter.mail.similarity import Sketch
 from mailfilter.metrics.learning import CORRECTED, LABELS
+from mailfilter.policy.authentication import reported_facts
 from mailfilter.processes.attempts import parse_fault
 from mailfilter.store import ledger
 from mailfilter.store.lesson import Label, Lesson, Move, user_of
 from mailfilter.store.node import Node
 from mailfilter.store.recognition import Recognition
 
+_PITCH_WORDS = 40
 _BATCH = 400
 _BATCH_BYTES = 3 << 20
 
@@ -42,19 +47,19 @@ class Intake:
 
     def add(self, message: Message, label: Label, source: str, at: float, *, repeat: bool = False) -> None:
         message = self.as_stored(message)
-        raw = b"" if label == "forget" else message.scanned
-        if _unparsable(message, source):
+        if label == "forget" or _unparsable(message, source):
+            raw = b"" if label == "forget" else message.scanned
             self._queue(Lesson(message.identity, raw, label, source, at, repeat))
             return
-        correction = None
-        if label != "forget" and self._contradicts(message, Verdict(label), source):
-            correction = msgspec.msgpack.encode(Sketch.of(message))
+        user, facts = user_of(source), self._facts(message)
+        correction = self._correction(message, facts, Verdict(label), user)
         if correction or {label, our_verdict(message)} == {"ham", "spam"}:
             self._mistaken.add(message.identity)
-        move = Move(blamed_for(message), list_name(message), is_bulk(message)) if user_of(source) else None
-        self._queue(
-            Lesson(message.identity, raw, label, source, at, repeat, correction, message.sender, move=move)
-        )
+        checked = any(name.startswith(("spf:", "dkim:", "dmarc:")) for name in facts)
+        checked = checked and not any(name.endswith(":temperror") for name in facts)
+        forged = checked and not is_authenticated(message.sender, facts)
+        about = message.sender, forged, move_of(message) if user else None
+        self._queue(Lesson(message.identity, message.scanned, label, source, at, repeat, correction, *about))
 
     def add_presumed_ham(self, message: Message, source: str, at: float) -> None:
         """Mail that a user merely sent or kept. It corrects nothing, and yields to what they said."""
@@ -96,17 +101,32 @@ class Intake:
         self._lessons.append(lesson)
         self._bytes += len(lesson.raw)
 
-    def _contradicts(self, message: Message, label: Verdict, source: str) -> bool:
+    def _facts(self, message: Message) -> Facts:
+        return reported_facts(message, Envelope(), self._node.config.verifiers)
+
+    def _correction(self, message: Message, facts: Facts, label: Verdict, user: str | None) -> bytes | None:
+        """The message's sketch, if the label contradicts the live model and is to hold for near-copies."""
         if self._live.model is None:
-            return False
+            return None
         result = self._live.model.score(message, self._node.deadline)
         if result.score is None:
-            return False
-        config, matches = self._node.config, self._live.corrections.matches(message)
-        standing = deciding(matches, user_of(source) or "", config.learning.agreeing_users)
-        return result.verdict(config.policy.spam) is not label or bool(
-            standing and standing.label is not label
-        )
+            return None
+        config, matches = self._node.config, self._live.corrections.matches(message, facts)
+        standing = deciding(matches, user or "", config.learning.agreeing_users)
+        if result.verdict(config.policy.spam) is label and (standing is None or standing.label is label):
+            return None
+        sketch = Sketch.of(message)
+        if user and label is Verdict.SPAM and takes_several_moves(message, result.score):
+            known = self._live.corrections.known_for_ham(message) or is_authenticated(message.sender, facts)
+            # Only a stranger's pitch is corrected at once. The rest may be a code or an alert, tidied away.
+            if known or not message.links or sketch.length < _PITCH_WORDS:
+                self._mistaken.add(message.identity)
+                return None
+        return msgspec.msgpack.encode(sketch)
+
+
+def move_of(message: Message) -> Move:
+    return Move(blamed_for(message), list_name(message), is_bulk(message))
 
 
 def _unparsable(message: Message, source: str) -> bool:

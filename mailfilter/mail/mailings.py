@@ -27,7 +27,7 @@ def blamed_for(message: Message) -> str:
     Spam gets through discussion lists, and junking it must not cost the user the list. So there the author
     is blamed, unless the message is a reply within a thread, which spam is not.
     """
-    posting = _field(message, "list-post") or _field(message, "mailing-list")
+    posting = _field(message, "list-post") or _field(message, "mailing-list") or message.header("x-beenthere")
     if "@" not in posting or message.header("in-reply-to"):
         return list_name(message) or message.sender
     return "" if message.sender in posting else message.sender  # Some lists put their own address in From.

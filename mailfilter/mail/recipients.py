@@ -1,6 +1,6 @@
 """The one way to tell which mailbox an address stands for."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 LONGEST_DOMAIN = 255
 
@@ -17,6 +17,12 @@ def user_names(address: str) -> tuple[str, ...]:
     """What a recipient's account may be called: the address, its mailbox, or the local part."""
     plain = mailbox(address)
     return address.lower(), plain, plain.rpartition("@")[0] or plain
+
+
+def people(users: Collection[str]) -> int:
+    """How many people these users are, taking `ann` and `ann@example.com` for one."""
+    local_parts = {user.rpartition("@")[0] for user in users}
+    return sum(user not in local_parts for user in users)
 
 
 def names_of(address: str) -> Iterator[str]:

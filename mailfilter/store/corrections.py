@@ -7,10 +7,12 @@ from collections.abc import Sequence
 import msgspec
 from sqlalchemy import ColumnElement, Connection, case, exists, func, select, true, tuple_
 
-from mailfilter.adjust.corrections import Correction, Corrections
+from mailfilter.adjust.corrections import Correction, Corrections, organisation_hash
 from mailfilter.api.verdict import Verdict
 from mailfilter.mail.similarity import Sketch
 from mailfilter.scoring.result import NEUTRAL
+from mailfilter.store import audience
+from mailfilter.store.examples import Standing
 from mailfilter.store.lesson import USER, Lesson, user_of
 from mailfilter.store.schema import corrections as table
 from mailfilter.store.schema import examples, labels, models, site
@@ -33,10 +35,18 @@ def follow(db: Connection, news: Sequence[Lesson]) -> None:
     overruled = table.c.identity.in_([lesson.identity for lesson in final])
     _remove(db, overruled & tuple_(table.c.identity, table.c.label).not_in(agreed))
     remove_orphans(db)
+    kept = audience.kept_senders(
+        db, {each.sender for each in news if each.correction and user_of(each.source)}
+    )
     common = {"at": time.time(), "revision": db.scalar(select(site.c.revision)), "waiting": False}
     rows = {
         (each.identity, each.source): common
-        | {"label": each.label, "sketch": each.correction, "private": each.private, "forged": each.forged}
+        | {
+            "label": each.label,
+            "sketch": each.correction,
+            "private": each.sender in kept and each.label == "spam",
+            "forged": each.forged,
+        }
         for each in news
         if each.correction
     }
@@ -65,6 +75,19 @@ def release(db: Connection, revision: int, threshold: float) -> None:
         _mark_changed(db)
 
 
+def follow_standings(db: Connection) -> None:
+    """Drop the administrator's corrections that the guard set aside, and keep doubted users' private."""
+
+    def stands(*standings: Standing) -> ColumnElement[bool]:
+        same = [examples.c[name] == table.c[name] for name in ("identity", "label")]
+        return exists().where(*same, examples.c.standing.in_(standings))
+
+    _remove(db, stands(Standing.CONTRADICTED) & ~table.c.source.startswith(USER))
+    doubted = stands(Standing.CONTRADICTED, Standing.DOUBTFUL_SOURCE, Standing.KEPT_SENDER)
+    db.execute(table.update().where(doubted).values(private=True))
+    _mark_changed(db)  # The good senders that are published with the table may have changed too.
+
+
 def clear(db: Connection) -> None:
     _remove(db, true())
 
@@ -83,7 +106,13 @@ def in_force(db: Connection) -> Corrections:
     rows = db.execute(table.select().where(~table.c.waiting).order_by(table.c.at, table.c.identity))
     decoder = msgspec.msgpack.Decoder(Sketch)
     return Corrections(
-        Correction(Verdict(row.label), user_of(row.source), decoder.decode(row.sketch)) for row in rows
+        [
+            Correction(
+                Verdict(row.label), user_of(row.source), decoder.decode(row.sketch), row.private, row.forged
+            )
+            for row in rows
+        ],
+        frozenset(map(organisation_hash, audience.good_senders(db))),
     )
 
 

@@ -1,7 +1,7 @@
 """Reading the examples: counts, listings, and the training set."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -11,8 +11,8 @@ from mailfilter.config.learning import LearningConfig
 from mailfilter.mail.message import Message
 from mailfilter.mail.report_safe import unwrapped
 from mailfilter.store.database import batches
-from mailfilter.store.lesson import user_of
-from mailfilter.store.schema import bodies, examples
+from mailfilter.store.lesson import CLASSES, user_of
+from mailfilter.store.schema import bodies, examples, labels
 
 Tally = Counter[tuple[str, str]]
 """Examples by source and label."""
@@ -24,13 +24,13 @@ class Standing(StrEnum):
     NOT_BORNE_OUT = "not-borne-out"
     KEPT_SENDER = "kept-sender"
     DOUBTFUL_SOURCE = "doubtful-source"
-    HELD = "held"
+    CONTRADICTED = "contradicted"
     """The guard objected to a model that was trained on it. Unlike the others, this is not reconsidered."""
     CONFIRMED = "confirmed"
     """The administrator insisted on it."""
 
 
-_SET_ASIDE = examples.c.standing != Standing.CONFIRMED
+SET_ASIDE = func.coalesce(examples.c.standing, Standing.CONFIRMED) != Standing.CONFIRMED
 
 
 class Example(NamedTuple):
@@ -72,6 +72,29 @@ def oldest_first(db: Connection) -> list[Example]:
     ]
 
 
+def without_sender(db: Connection) -> list[Example]:
+    query = examples.select().where(examples.c.sender.is_(None)).order_by(examples.c.at)
+    return [Example(*row) for row in db.execute(query)]
+
+
+def every_say(db: Connection, wanted: Sequence[Example]) -> list[list[Example]]:
+    """Each example as it is stored, and then as each other source labelled it, the latest first."""
+    others: dict[str, list[tuple[str, str, float]]] = defaultdict(list)
+    query = labels.select().where(labels.c.label.in_(CLASSES)).order_by(labels.c.at.desc())
+    for batch in batches(wanted):
+        for row in db.execute(query.where(labels.c.identity.in_([each.identity for each in batch]))):
+            others[row.identity].append((row.label, row.source, row.at))
+    return [
+        [each]
+        + [
+            each._replace(label=label, source=source, at=at)
+            for label, source, at in others[each.identity]
+            if source != each.source and (user_of(each.source) or label == each.label)
+        ]
+        for each in wanted
+    ]
+
+
 def find(
     db: Connection,
     *,
@@ -88,7 +111,7 @@ def find(
         **{key: value for key, value in {"label": label, "source": source}.items() if value}
     )
     if set_aside:
-        query = query.where(_SET_ASIDE)
+        query = query.where(SET_ASIDE)
     if doubtful:
         agreement = case((examples.c.label == "spam", examples.c.score), else_=1 - examples.c.score)
         query = query.where(examples.c.score.is_not(None)).order_by(agreement)
@@ -112,7 +135,7 @@ def tally(db: Connection, *, set_aside: bool = False) -> Tally:
     """Count all the examples, or only those that are set aside."""
     groups = examples.c.source, examples.c.label
     rows = db.execute(
-        select(*groups, func.count()).where(_SET_ASIDE if set_aside else true()).group_by(*groups)
+        select(*groups, func.count()).where(SET_ASIDE if set_aside else true()).group_by(*groups)
     )
     return Counter({(source, label): number for source, label, number in rows})
 
@@ -122,6 +145,12 @@ def by_label(counts: Tally) -> Counter[str]:
     for (_, label), number in counts.items():
         totals[label] += number
     return totals
+
+
+def count_set_aside(db: Connection) -> dict[str, int]:
+    """How many examples are set aside for each reason."""
+    query = select(examples.c.standing, func.count()).where(SET_ASIDE).group_by(examples.c.standing)
+    return dict(sorted(db.execute(query).tuples()))
 
 
 def count_since(db: Connection, revision: int) -> int:
@@ -153,7 +182,10 @@ def split_by_share(ordered: Sequence[Example], config: LearningConfig) -> tuple[
     return within, beyond
 
 
-def save_scores(db: Connection, scores: Iterable[tuple[str, float]]) -> None:
+def save(db: Connection, column: str, values: Mapping[str, object], revision: int | None = None) -> None:
+    """Set a column, by identity. An example that was labelled again after `revision` is left alone."""
     update = examples.update().where(examples.c.identity == bindparam("key"))
-    for batch in batches(scores, 5000):
-        db.execute(update, [{"key": identity, "score": score} for identity, score in batch])
+    if revision is not None:
+        update = update.where(examples.c.revision <= revision)
+    for batch in batches(values.items(), 5000):
+        db.execute(update, [{"key": identity, column: value} for identity, value in batch])

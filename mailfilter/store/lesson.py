@@ -4,6 +4,8 @@ from typing import Literal, TypeAlias
 
 import msgspec
 
+from mailfilter.mail.recipients import mailbox
+
 Label: TypeAlias = Literal["ham", "spam", "forget"]
 CLASSES: tuple[Label, ...] = ("ham", "spam")
 USER = "user:"
@@ -35,14 +37,11 @@ class Lesson(msgspec.Struct, frozen=True):
     """The sender was checked, and was not authenticated."""
     move: Move | None = None
     """Given for a user's own act, and not for mail that they merely sent or kept."""
-    private: bool = False
-    """The correction stays its user's own however many agree, because most people keep this sender's mail."""
 
 
 def source_of(user: str) -> str:
     """The source that a user speaks as, whatever the letter case or `+detail` of their name."""
-    local, at, domain = user.strip().lower().partition("@")
-    return USER + (local.partition("+")[0] or local) + at + domain
+    return USER + mailbox(user.strip())
 
 
 def user_of(source: str) -> str | None:

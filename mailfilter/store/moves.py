@@ -75,6 +75,10 @@ def merge(db: Connection, rows: Sequence[dict[str, Any]]) -> None:
             _add(db, **row)
 
 
+def bulk_messages(db: Connection) -> set[str]:
+    return set(db.scalars(select(moves.c.identity).where(moves.c.bulk)))
+
+
 def in_force(db: Connection) -> Preferences:
     return Preferences.of(row[:3] for row in preferences(db))
 

@@ -1,8 +1,10 @@
-"""Deciding whether a new model may replace the live one."""
+"""Deciding whether a new model may replace the live one, and which labels are to blame if it may not."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import TypeVar
+from collections.abc import Iterable, Mapping, Sequence
+from math import sqrt
+from statistics import quantiles
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
@@ -12,99 +14,144 @@ from mailfilter.mail.similarity import Sketch
 from mailfilter.scoring.calls import Call
 from mailfilter.scoring.model import Model
 from mailfilter.scoring.result import NEUTRAL
-from mailfilter.store.examples import Example, with_bodies
-from mailfilter.store.models import ModelFigures
-from mailfilter.training import MIN_EXAMPLES
+from mailfilter.store.examples import Example, Standing, with_bodies
+from mailfilter.store.lesson import CLASSES
 
-CONFIDENT = 0.9
-"""Not the model's own threshold, which on a small model is too strict to show a swap."""
-CONTRADICTED_SHARE = 0.75
-FEWEST_CONTRADICTIONS = 20
-SEASONED = 50
-"""A model with fewer examples of a class than this has met too little of it to say what is not in it."""
-NEW_KIND = 100
-"""Up to this many contradictions are a new kind of mail, if they can be learned at no cost to the old."""
+FEWEST_MISFILED = 8
+"""Fewer labels than this, or than 1 % of their class, are believed however odd they look."""
+MISFILED_SHARE = 0.15
+"""The share of a batch that must look like typical mail of the other class for the batch to be doubted."""
+PLENTY = 200
+"""A new model must know this many of the live model's examples of each class, or else a third of them."""
 _SAMPLE = 600
-_CAMPAIGNS = 3
 
-T = TypeVar("T")
 Scores = Mapping[Example, float]
 
 
-def contradiction(db: Connection, live: Model, revision: int, held_out: Scores, call: Call) -> str | None:
-    """Why the labels given since the live model's `revision` look wrong to it, if they do.
+class Objection(NamedTuple):
+    why: str
+    suspects: list[Example]
+    """The labels without which the model might pass."""
 
-    Swapped folders show only in this way. `held_out` is the new model's score for each of its examples.
+
+def is_right(example: Example, score: float, threshold: float) -> bool:
+    """Whether the message would be junked if it is spam, and delivered if it is not."""
+    return (score >= threshold) == (example.label == "spam")
+
+
+class Guard:
+    """`live` is the model in use, if any, and `revision` is that of the store when it was trained."""
+
+    def __init__(self, db: Connection, live: Model | None, revision: int, call: Call) -> None:
+        self._db, self._live, self._revision, self._call = db, live, revision, call
+
+    def objection(self, held_out: Scores, threshold: float) -> Objection | None:
+        """`held_out` has the new model's score for each example, from a fit that did not see it."""
+        if why := self._loss(held_out):
+            return Objection(why, self._contradicting(held_out))
+        if misfiled := self._misfiled(held_out):
+            source = Counter(each.source for each in misfiled).most_common(1)[0][0]
+            why = f"{len(misfiled):,} labels contradict the others, most of them from {source}"
+            return Objection(f"{why}; is mail in the wrong folder?", misfiled)
+        if why := _decline(held_out, threshold):
+            return Objection(why, self._contradicting(held_out))
+        return None
+
+    def _loss(self, held_out: Scores) -> str | None:
+        """Swapped folders, a flood in the wrong one and an emptied store lose what the live model knows."""
+        for label, before in self._live.examples.items() if self._live else ():
+            needed = min(before / 3, PLENTY)
+            learned = [
+                each for each in held_out if each.label == label and _leans_right(each, held_out[each])
+            ]
+            known = sum(each.revision <= self._revision for each in learned)
+            if known < needed:
+                new = [each for each in learned if each.revision > self._revision]
+                sample = new[:: 1 + len(new) // _SAMPLE]
+                known += len(new) - len(self._contradicted(sample)) * len(new) // max(len(sample), 1)
+            if known < needed:
+                return (
+                    f"the live model learned {before:,} {label}, and the new one only {known:,} like them; "
+                    "was the store emptied, or is mail in the wrong folder?"
+                )
+        return None
+
+    def _contradicting(self, held_out: Scores) -> list[Example]:
+        """The new labels that the live model contradicts, from the sources that it mostly contradicts."""
+        new = [each for each in held_out if each.revision > self._revision and _may_be_doubted(each)]
+        against = self._contradicted(new)
+        given, wrong = (Counter((each.source, each.label) for each in some) for some in (new, against))
+        doubted = {key for key, count in wrong.items() if count >= max(FEWEST_MISFILED, given[key] / 2)}
+        return [each for each in against if (each.source, each.label) in doubted]
+
+    def _contradicted(self, examples: Sequence[Example]) -> list[Example]:
+        scores = scored(self._db, self._live, examples, self._call) if self._live else {}
+        return [each for each, score in scores.items() if not _leans_right(each, score)]
+
+    def _misfiled(self, held_out: Scores) -> list[Example]:
+        """Labels in the wrong class look like typical mail of the other. Hard mail and new kinds do not.
+
+        Old examples are counted too, so wrong labels gain nothing by coming a few at a time.
+        """
+        found = []
+        for label in CLASSES:
+            own = [each for each in held_out if each.label == label]
+            others = [score for each, score in held_out.items() if each.label != label]
+            low, _, high = quantiles(others, n=4)
+            odd = [each for each in own if _may_be_doubted(each) and not _leans_right(each, held_out[each])]
+            typical = [
+                each for each in odd if (held_out[each] >= low if label == "ham" else held_out[each] <= high)
+            ]
+            sizes, counts = Counter(map(_batch, own)), Counter(map(_batch, typical))
+            doubted = {batch for batch, count in counts.items() if count >= MISFILED_SHARE * sizes[batch]}
+            fewest = max(FEWEST_MISFILED, len(own) // 100)
+            if self._differ([each for each in typical if _batch(each) in doubted], fewest):
+                found += [each for each in odd if _batch(each) in doubted]
+        return found
+
+    def _differ(self, examples: Iterable[Example], enough: int) -> bool:
+        """Whether there are enough different messages. A campaign that is reported many times counts once."""
+        firsts: list[Sketch] = []
+        for _, raw in with_bodies(self._db, examples):
+            sketch = Sketch.of(Message(raw))
+            anchors = set(sketch.anchors)
+            if all(anchors.isdisjoint(first.anchors) or first.likeness(sketch) < ALIKE for first in firsts):
+                firsts.append(sketch)
+            if len(firsts) >= enough:
+                return True
+        return False
+
+
+def scored(db: Connection, model: Model, examples: Iterable[Example], call: Call) -> dict[Example, float]:
+    """The model's score for each of the examples that it can score."""
+    scores = ((each, model.score(Message(raw), call).score) for each, raw in with_bodies(db, examples))
+    return {each: score for each, score in scores if score is not None}
+
+
+def _decline(held_out: Scores, threshold: float) -> str | None:
+    """Compare the verdicts with those of the first model that learned each example, so small steps add up.
+
+    Learning hard ham rightly raises the threshold, so a good deal of catch may go. Hardly any ham may.
     """
-    new = [example for example in held_out if example.revision > revision]
-    sample = _sample(new)
-    against = {}
-    for example, raw in with_bodies(db, sample):
-        score = live.score(Message(raw), call).score
-        if score is not None and _wrong(example, score):
-            against[example] = score
-    if not against:
-        return None
-    label, source = Counter((each.label, each.source) for each in against).most_common(1)[0][0]
-    other = "ham" if label == "spam" else "spam"
-    earlier = [each for each in held_out if each.revision <= revision and each.label == other]
-    retained = sum(not _wrong(each, held_out[each]) for each in earlier) / live.examples[other]
-    if retained < 1 / 2 and len(against) >= max(MIN_EXAMPLES, CONTRADICTED_SHARE * len(sample)):
-        what = f"the live model and overturn its {other}"
-    else:
-        against = {
-            each: score
-            for each, score in against.items()
-            if max(score, 1 - score) >= CONFIDENT and live.examples[each.label] >= SEASONED
-        }
-        learned = sum(not _wrong(each, held_out[each]) for each in against)
-        if len(against) <= NEW_KIND and learned >= CONTRADICTED_SHARE * len(against) and retained >= 2 / 3:
-            return None
-        repeats = _repeats(db, list(against))
-        if len(against) - repeats < max(FEWEST_CONTRADICTIONS, CONTRADICTED_SHARE * (len(sample) - repeats)):
-            return None
-        what = "confident verdicts"
-    return (
-        f"{len(against) / len(sample):.0%} of {len(new):,} new labels contradict {what}, "
-        f"most of them from {source}; is mail in the wrong folder?"
-    )
+    for label in CLASSES:
+        old = [each for each in held_out if each.label == label and each.first_right is not None]
+        before = sum(bool(each.first_right) for each in old)
+        now = sum(is_right(each, held_out[each], threshold) for each in old)
+        tolerated = 0.2 * len(old) + 2 * sqrt(len(old)) if label == "spam" else 0.02 * len(old) + 5
+        if before - now > tolerated:
+            verb = "catch" if label == "spam" else "deliver"
+            return f"it would {verb} {now:,} of {len(old):,} earlier {label}, and earlier models {before:,}"
+    return None
 
 
-def decline(db: Connection, live: ModelFigures, held_out: Scores) -> str | None:
-    """Why the new model's out-of-fold error is clearly worse than the live one's was, if it is."""
-    wrong = [example for example, score in held_out.items() if _wrong(example, score)]
-    before = 1 - live.validation["accuracy"]
-    # A model measured on few examples may have been right by luck, and a far larger store holds harder mail.
-    luck = 3 / min(live.examples.values())
-    growth = min(max(len(held_out) / sum(live.examples.values()), 1), 5)
-    tolerated = (2 * before + 0.02 * growth + luck) * len(held_out)
-    if len(wrong) <= tolerated:
-        return None
-    sample = _sample(wrong)
-    if len(wrong) * (1 - _repeats(db, sample) / len(sample)) <= tolerated:
-        return None
-    return f"its out-of-fold error is {len(wrong) / len(held_out):.1%}, and the live model's was {before:.1%}"
+def _leans_right(example: Example, score: float) -> bool:
+    return (score > NEUTRAL) == (example.label == "spam")
 
 
-def _wrong(example: Example, score: float) -> bool:
-    return (score > NEUTRAL) != (example.label == "spam")
+def _may_be_doubted(example: Example) -> bool:
+    return example.standing != Standing.CONFIRMED
 
 
-def _repeats(db: Connection, examples: Sequence[Example]) -> int:
-    """How many merely repeat one of the largest campaigns: one message reported many times counts once."""
-    firsts: list[Sketch] = []
-    repeats: Counter[int] = Counter()
-    for _, raw in with_bodies(db, examples):
-        sketch = Sketch.of(Message(raw))
-        anchors = set(sketch.anchors)
-        for number, first in enumerate(firsts):
-            if not anchors.isdisjoint(first.anchors) and first.likeness(sketch) >= ALIKE:
-                repeats[number] += 1
-                break
-        else:
-            firsts.append(sketch)
-    return sum(count for _, count in repeats.most_common(_CAMPAIGNS))
-
-
-def _sample(items: Sequence[T]) -> Sequence[T]:
-    return items[:: 1 + len(items) // _SAMPLE]
+def _batch(example: Example) -> tuple[str, int]:
+    """Labels that one source gave together."""
+    return example.source, example.revision

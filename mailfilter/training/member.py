@@ -48,7 +48,7 @@ def fit_calibrated(
     held_out = np.empty(len(dataset))
     for rows in splits(dataset):
         rest = np.setdiff1d(np.arange(len(dataset)), rows)
-        held_out[rows] = _outputs(fit_member(dataset.subset(rest), config, registry), dataset.subset(rows))
+        held_out[rows] = outputs(fit_member(dataset.subset(rest), config, registry), dataset.subset(rows))
     member = fit_member(dataset, config, registry)
     if isinstance(member, MessageMember):
         return member, held_out
@@ -58,8 +58,8 @@ def fit_calibrated(
 
 def probabilities(member: Member | MessageMember, dataset: Dataset) -> Floats:
     """The member's vote on each example; NaN where it abstains."""
-    outputs = _outputs(member, dataset)
-    return outputs if isinstance(member, MessageMember) else expit(member.slope * outputs + member.offset)
+    raw = outputs(member, dataset)
+    return raw if isinstance(member, MessageMember) else expit(member.slope * raw + member.offset)
 
 
 def fit_member(dataset: Dataset, config: MemberConfig, registry: Registry) -> Member | MessageMember:
@@ -177,7 +177,7 @@ def _judged(member: MessageMember, dataset: Dataset) -> Floats:
     return np.array(votes, float)
 
 
-def _outputs(member: Member | MessageMember, dataset: Dataset) -> Floats:
+def outputs(member: Member | MessageMember, dataset: Dataset) -> Floats:
     if isinstance(member, MessageMember):
         return _judged(member, dataset)
     margins = member.margins(matrix(member.columns, dataset))

@@ -6,6 +6,7 @@ import msgspec
 
 from mailfilter.config import Config
 from mailfilter.labels import label_queue
+from mailfilter.labels.site_size import is_small
 from mailfilter.store import corrections, examples, files, models
 from mailfilter.store.database import Database
 from mailfilter.store.installed import Installed
@@ -29,8 +30,13 @@ class Overview(msgspec.Struct, frozen=True):
     """How many more a training needs."""
     over_share: int
     """Examples left out because their user has supplied more than a share."""
+    set_aside: dict[str, int]
+    """How many of the examples do not train the common model, by reason."""
+    dropped: dict[str, int]
+    """How many examples each of the store's limits has ever dropped."""
     untrained: int
-    spooled: int
+    queued: int = msgspec.field(name="spooled")
+    """Labels that wait in the label queue."""
     model: str | None
     """The version that this node scans with."""
     published: str | None
@@ -50,7 +56,7 @@ class Overview(msgspec.Struct, frozen=True):
 def overview(config: Config, database: Database) -> Overview:
     with database.read() as db:
         site, live, tally = models.read_site(db), models.live(db), examples.tally(db)
-        excess = examples.over_share(tally, config.learning)
+        excess = examples.over_share(tally, config.learning.shares(small_site=is_small(config, db)))
         counts = dict(examples.by_label(tally - excess))
         installed = Installed.read(config.state)
         skipped = files.skipped(db, files.node_key(config.state))
@@ -60,7 +66,9 @@ def overview(config: Config, database: Database) -> Overview:
             needed=_needed(counts),
             over_share=excess.total(),
             untrained=examples.count_since(db, live.revision if live else 0),
-            spooled=len(label_queue.waiting(config)),
+            set_aside=examples.count_set_aside(db),
+            dropped={"max_age_days": site.aged_out, "max_examples": site.crowded_out},
+            queued=len(label_queue.waiting(config)),
             model=installed.model,
             published=site.model,
             facts=live.facts if live else None,

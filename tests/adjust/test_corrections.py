@@ -12,7 +12,7 @@ HAM, SPAM = Verdict.HAM, Verdict.SPAM
 
 def label(raw, *entries, recipient=""):
     table = Corrections(Correction(said, user, Sketch.of(Message(about))) for said, user, about in entries)
-    standing = deciding(Corrections.loads(table.dumps()).matches(Message(raw)), recipient, 3)
+    standing = deciding(Corrections.loads(table.dumps()).matches(Message(raw), {}), recipient, 3)
     return standing and standing.label
 
 

@@ -1,0 +1,19 @@
+"""Whether a site is so small that its users have nobody to bear their labels out."""
+
+from sqlalchemy import Connection
+
+from mailfilter.config import Config
+from mailfilter.labels.users import junk_folders
+from mailfilter.mail.recipients import people
+from mailfilter.store import audience
+from mailfilter.store.lesson import USER
+
+SMALL = 2
+
+
+def is_small(config: Config, db: Connection) -> bool:
+    """Whether no more than two mailboxes are known from labels, history and Junk folders."""
+    known = set(audience.mailboxes(db, enough=2 * SMALL + 1))  # Each person may go by two names.
+    if people(known) <= SMALL:
+        known.update(folder.source.removeprefix(USER) for folder in junk_folders(config))
+    return people(known) <= SMALL

@@ -1,0 +1,110 @@
+"""Fitting a model on the labels that deserve it, from one snapshot of the store."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from mailfilter.api.errors import TooFewExamplesError
+from mailfilter.api.progress import Progress
+from mailfilter.labels.site_size import is_small
+from mailfilter.scoring import storage
+from mailfilter.scoring.model import Model
+from mailfilter.store import examples, models
+from mailfilter.store.examples import Example, Standing
+from mailfilter.store.node import Node
+from mailfilter.training import guard
+from mailfilter.training.overview import shortfall
+
+log = logging.getLogger(__name__)
+
+
+class Candidate(NamedTuple):
+    model: Model
+    held_out: dict[Example, float]
+    """The examples that it was trained on, each with a score from a fit that did not see it."""
+    objection: guard.Objection | None
+
+
+class Proposal(NamedTuple):
+    """What a training would write to the store. The mappings are by identity."""
+
+    version: models.Version
+    data: bytes
+    objection: str | None
+    scores: dict[str, float]
+    standings: dict[str, Standing | None]
+    first_right: dict[str, bool]
+
+
+class Proposer:
+    def __init__(self, node: Node, db: Connection, progress: Progress) -> None:
+        self._node, self._db, self._progress = node, db, progress
+        live = models.live(db)
+        # The node's own copy of the model is the judge, since a store that was emptied has lost its models.
+        self._guard = guard.Guard(db, node.live().model, live.revision if live else 0, node.deadline)
+
+    def propose(self, stored: list[Example], revision: int, force: bool) -> Proposal:
+        """With `force`, the labels that the guard doubts or has set aside are learned, and stay confirmed."""
+        lasting = {
+            Standing.CONFIRMED.value: Standing.CONFIRMED,
+            Standing.CONTRADICTED.value: Standing.CONFIRMED if force else Standing.CONTRADICTED,
+        }
+        standings = {each.identity: lasting[each.standing] for each in stored if each.standing in lasting}
+        heard = [each._replace(standing=standings.get(each.identity)) for each in stored]
+        chosen, reasons = self._vet([each for each in heard if not each.set_aside])
+        standings |= reasons
+        candidate = self._fit(chosen)
+        if (objection := candidate.objection) and objection.suspects:
+            candidate = candidate if force else self._without(objection, chosen) or candidate
+            verdict = Standing.CONFIRMED if force else Standing.CONTRADICTED
+            standings |= {each.identity: verdict for each in objection.suspects}
+        model, held_out, objection = candidate
+        self._node.installer.try_out(data := storage.dumps(model))
+        aside = [each for each in stored if standings.get(each.identity) not in (None, Standing.CONFIRMED)]
+        scores = guard.scored(self._db, model, aside, self._node.deadline) | held_out
+        figures = models.ModelFigures(model.trained_at, model.examples, model.validation, model.threshold, model.untaught)
+        return Proposal(
+            models.Version(model.version, revision, model.digest, figures),
+            data,
+            objection.why if objection else None,
+            {each.identity: score for each, score in scores.items()},
+            {each.identity: new for each in stored if (new := standings.get(each.identity)) != each.standing},
+            {
+                each.identity: guard.is_right(each, score, model.threshold)
+                for each, score in held_out.items()
+                if objection or each.first_right is None  # A model that is forced through is the new measure.
+            },
+        )
+
+    def _vet(self, heard: list[Example]) -> tuple[list[Example], dict[str, Standing]]:
+        from mailfilter.training.vetting import Vetting  # scikit-learn
+
+        config = self._node.config
+        small = is_small(config, self._db)
+        within, _ = examples.split_by_share(heard, config.learning.shares(small_site=small))
+        return Vetting(self._node, self._db, self._progress, small_site=small).vet(within)
+
+    def _without(self, objection: guard.Objection, chosen: list[Example]) -> Candidate | None:
+        """A model that is fitted without the suspects, if the guard passes it."""
+        suspects = set(objection.suspects)
+        with suppress(TooFewExamplesError):
+            candidate = self._fit([each for each in chosen if each not in suspects])
+            if not candidate.objection:
+                log.warning("set aside %s labels: %s", f"{len(suspects):,}", objection.why)
+                return candidate
+        return None
+
+    def _fit(self, chosen: Sequence[Example]) -> Candidate:
+        from mailfilter.training.fit import train  # scikit-learn
+
+        node, counts = self._node, Counter(each.label for each in chosen)
+        if missing := shortfall({"ham": counts["ham"], "spam": counts["spam"]}):
+            raise TooFewExamplesError(missing)
+        labelled = examples.TrainingSet(self._db, chosen)
+        trained = train(labelled, node.config.ensemble, node.registry, self._progress, call=node.deadline)
+        held_out = dict(zip(chosen, trained.scores.tolist(), strict=True))
+        return Candidate(trained.model, held_out, self._guard.objection(held_out, trained.model.threshold))

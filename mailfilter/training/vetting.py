@@ -1,0 +1,145 @@
+"""Choosing which of users' labels train the common model: those that other people's labels bear out."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from math import isnan
+
+from sqlalchemy import Connection
+
+from mailfilter.api.progress import Progress
+from mailfilter.mail.recipients import people
+from mailfilter.store import audience, examples, moves
+from mailfilter.store.examples import Example, Standing
+from mailfilter.store.lesson import user_of
+from mailfilter.store.node import Node
+from mailfilter.training.second_opinion import SecondOpinion
+
+MIDWAY = 0.5
+SPAM_SIDE = 0.65
+"""Where ham ends and spam begins on the second opinion's scale. Newsletters lie a little past midway, and
+mail on which opinions differ is left to each user's own preference."""
+DOUBTFUL_SHARE = 0.2
+FEWEST_CONTRADICTED = 3
+"""A user is doubted for a class once this many of their labels of it, and that share, are contradicted."""
+OWNERS_SHARE = 0.25
+"""With one or two mailboxes, whoever gave this share of the examples speaks as the administrator."""
+_AT_ONCE = 6000
+"""At most this many users' labels, and as many trusted ones, are in memory at a time."""
+_ROUNDS = 3
+
+Doubted = set[tuple[str, str]]
+"""Sources, each with the label for which it is doubted."""
+
+
+class Vetting:
+    """One hearing of the labels in a snapshot of the store."""
+
+    def __init__(self, node: Node, db: Connection, progress: Progress, *, small_site: bool) -> None:
+        self._node, self._db, self._progress, self._small_site = node, db, progress, small_site
+        self._bulk = moves.bulk_messages(db) if small_site else set()
+
+    def vet(self, ordered: Sequence[Example]) -> tuple[list[Example], dict[str, Standing]]:
+        """Return the examples to train on, and the reason for each whose latest label is set aside.
+
+        Where the latest label is set aside, the latest one that is not takes its place.
+        """
+        given = Counter(example.source for example in ordered)
+        owners = {
+            source for source in given if self._small_site and given[source] >= OWNERS_SHARE * len(ordered)
+        }
+        says = examples.every_say(self._db, ordered)
+        every = sorted((say for each in says for say in each), key=lambda say: (say.identity, say.source))
+        trusted = [say for say in every if not user_of(say.source) or say.source in owners]
+        heard = [say for say in every if user_of(say.source) and say.source not in owners]
+        reasons = dict(self._reasons(heard, trusted)) if heard else {}
+        chosen = [say for each in says if (say := next((one for one in each if one not in reasons), None))]
+        return chosen, {each[0].identity: reasons[each[0]] for each in says if each[0] in reasons}
+
+    def _reasons(self, heard: list[Example], trusted: list[Example]) -> Iterator[tuple[Example, Standing]]:
+        # Identities are hashes, so a run of them is a fair sample, with each message's labels together.
+        context = [say for label in ("ham", "spam") for say in _first_of_class(trusted, label)]
+        size = -(-len(heard) // -(-len(heard) // _AT_ONCE))
+        places: dict[Example, float] = {}
+        doubted: Doubted = set()
+        for start in range(0, len(heard), size):
+            places |= self._places(heard[start : start + size], context, doubted)
+        junked = {say.sender for say in heard if say.label == "spam" and say.sender}
+        kept = audience.kept_senders(self._db, junked, doubted)
+        for say in heard:
+            if (say.source, say.label) in doubted:
+                yield say, Standing.DOUBTFUL_SOURCE
+            elif say.label == "spam" and say.sender in kept:
+                yield say, Standing.KEPT_SENDER
+            elif not self._borne_out(say, places[say]):
+                yield say, Standing.NOT_BORNE_OUT
+
+    def _places(self, heard: list[Example], trusted: list[Example], doubted: Doubted) -> dict[Example, float]:
+        """Ask the second opinion, and ask again without each source that it adds to `doubted`.
+
+        Otherwise one careless user would bear out another.
+        """
+        labelled = list(examples.TrainingSet(self._db, heard + trusted))
+        opinion = SecondOpinion(labelled, self._node.registry, self._progress, self._node.deadline)
+        for _ in range(_ROUNDS):
+            groups = {
+                row: self._group(say)
+                for row, say in enumerate(heard)
+                if (say.source, say.label) not in doubted
+            }
+            unheeded = self._unheeded([heard[row] for row in groups], doubted)
+            witnesses = [
+                row for row in groups if heard[row].label == "ham" or heard[row].sender not in unheeded
+            ]
+            found = opinion.spamminess(groups, [*range(len(heard), len(labelled)), *witnesses])
+            places = {heard[row]: float(found[row]) for row in groups}
+            if not (more := _doubted(places)):
+                break
+            doubted |= more
+        return places
+
+    def _unheeded(self, heard: list[Example], doubted: Doubted) -> set[str]:
+        """The senders whose junked mail bears out nobody's label.
+
+        Two people may well tidy away the same newsletter, so it takes `agreeing_users` to speak for a sender.
+        """
+        junking: dict[str, set[str]] = defaultdict(set)
+        for say in heard:
+            if say.label == "spam" and say.sender:
+                junking[say.sender].add(say.source)
+        shared = {sender for sender, users in junking.items() if len(users) > 1}
+        few = {each for each in shared if people(junking[each]) < self._node.config.learning.agreeing_users}
+        return few | audience.kept_senders(self._db, shared - few, doubted)
+
+    def _group(self, say: Example) -> str:
+        """What is held out together. `ann` and `ann@example.com` may be one person, so they share a group.
+
+        With hardly anybody else to bear a label out, mail from other senders does so, unless it is bulk.
+        """
+        if self._small_site and say.identity not in self._bulk:
+            return say.sender or say.identity
+        return say.source.partition("@")[0]
+
+    def _borne_out(self, say: Example, place: float) -> bool:
+        if isnan(place):
+            return True
+        if say.label == "ham":
+            return place < SPAM_SIDE or self._small_site
+        return place >= (MIDWAY if self._small_site and say.identity not in self._bulk else SPAM_SIDE)
+
+
+def _first_of_class(says: Iterable[Example], label: str) -> list[Example]:
+    return [say for say in says if say.label == label][: _AT_ONCE // 2]
+
+
+def _doubted(places: Mapping[Example, float]) -> Doubted:
+    given = Counter((say.source, say.label) for say in places)
+    contradicted = Counter(
+        (say.source, say.label)
+        for say, place in places.items()
+        if (place < MIDWAY if say.label == "spam" else place > SPAM_SIDE)
+    )
+    return {
+        key
+        for key, count in contradicted.items()
+        if count >= max(FEWEST_CONTRADICTED, DOUBTFUL_SHARE * given[key])
+    }
