@@ -53,6 +53,7 @@ class Vetting:
         heard = [say for say in every if user_of(say.source) and say.source not in owners]
         reasons = dict(self._reasons(heard, trusted)) if heard else {}
         chosen = [say for each in says if (say := next((one for one in each if one not in reasons), None))]
+        chosen.sort(key=lambda say: (say.at, say.identity))
         return chosen, {each[0].identity: reasons[each[0]] for each in says if each[0] in reasons}
 
     def _reasons(self, heard: list[Example], trusted: list[Example]) -> Iterator[tuple[Example, Standing]]:
