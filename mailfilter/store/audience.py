@@ -40,7 +40,7 @@ def kept_senders(
     for sender in senders:
         junking = users[sender, "spam"]
         keeping = users[sender, "ham"] - junking
-        if vouched[sender] > 0 or people(keeping) >= max(people(junking), 1):
+        if vouched[sender] > 0 or people(keeping) >= max(people(junking), 2):
             kept.add(sender)
     return kept
 

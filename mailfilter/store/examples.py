@@ -150,7 +150,7 @@ def by_label(counts: Tally) -> Counter[str]:
 def count_set_aside(db: Connection) -> dict[str, int]:
     """How many examples are set aside for each reason."""
     query = select(examples.c.standing, func.count()).where(SET_ASIDE).group_by(examples.c.standing)
-    return dict(sorted(db.execute(query).tuples()))
+    return {standing: count for standing, count in db.execute(query.order_by(examples.c.standing))}  # noqa: C416
 
 
 def count_since(db: Connection, revision: int) -> int:

@@ -1,7 +1,7 @@
 """Deciding whether a new model may replace the live one, and which labels are to blame if it may not."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from math import sqrt
 from statistics import quantiles
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from mailfilter.scoring.model import Model
 from mailfilter.scoring.result import NEUTRAL
 from mailfilter.store.examples import Example, Standing, with_bodies
 from mailfilter.store.lesson import CLASSES
+from mailfilter.training import MIN_EXAMPLES
 
 FEWEST_MISFILED = 8
 """Fewer labels than this, or than 1 % of their class, are believed however odd they look."""
@@ -47,14 +48,23 @@ class Guard:
 
     def objection(self, held_out: Scores, threshold: float) -> Objection | None:
         """`held_out` has the new model's score for each example, from a fit that did not see it."""
-        if why := self._loss(held_out):
-            return Objection(why, self._contradicting(held_out))
-        if misfiled := self._misfiled(held_out):
-            source = Counter(each.source for each in misfiled).most_common(1)[0][0]
-            why = f"{len(misfiled):,} labels contradict the others, most of them from {source}"
-            return Objection(f"{why}; is mail in the wrong folder?", misfiled)
-        if why := _decline(held_out, threshold):
-            return Objection(why, self._contradicting(held_out))
+        if why := self._loss(held_out) or _decline(held_out, threshold):
+            # The damage is plain, so even a few odd labels are suspect. A flood sways the new model's
+            # scores, so the live model judges the new labels.
+            scores = {
+                each: each.score for each in held_out if each.score is not None and not self._is_new(each)
+            }
+            scores |= self._live_scores([each for each in held_out if self._is_new(each)])
+            return Objection(
+                why, [each for label in CLASSES for each in _misfiled(scores, label, self._is_new)[1]]
+            )
+        for label in CLASSES:
+            typical, odd = _misfiled(held_out, label, self._is_new)
+            fewest = max(FEWEST_MISFILED, sum(each.label == label for each in held_out) // 100)
+            if self._differ(typical, fewest):
+                source = Counter(each.source for each in odd).most_common(1)[0][0]
+                why = f"{len(odd):,} labels of {label} contradict the others, most of them from {source}"
+                return Objection(f"{why}; is mail in the wrong folder?", odd)
         return None
 
     def _loss(self, held_out: Scores) -> str | None:
@@ -64,11 +74,11 @@ class Guard:
             learned = [
                 each for each in held_out if each.label == label and _leans_right(each, held_out[each])
             ]
-            known = sum(each.revision <= self._revision for each in learned)
-            if known < needed:
-                new = [each for each in learned if each.revision > self._revision]
-                sample = new[:: 1 + len(new) // _SAMPLE]
-                known += len(new) - len(self._contradicted(sample)) * len(new) // max(len(sample), 1)
+            new = [each for each in learned if self._is_new(each)]
+            known = len(learned) - len(new)
+            if known < needed and (sample := new[:: 1 + len(new) // _SAMPLE]):
+                agreed = sum(_leans_right(*pair) for pair in self._live_scores(sample).items())
+                known += agreed * len(new) // len(sample)
             if known < needed:
                 return (
                     f"the live model learned {before:,} {label}, and the new one only {known:,} like them; "
@@ -76,38 +86,11 @@ class Guard:
                 )
         return None
 
-    def _contradicting(self, held_out: Scores) -> list[Example]:
-        """The new labels that the live model contradicts, from the sources that it mostly contradicts."""
-        new = [each for each in held_out if each.revision > self._revision and _may_be_doubted(each)]
-        against = self._contradicted(new)
-        given, wrong = (Counter((each.source, each.label) for each in some) for some in (new, against))
-        doubted = {key for key, count in wrong.items() if count >= max(FEWEST_MISFILED, given[key] / 2)}
-        return [each for each in against if (each.source, each.label) in doubted]
+    def _is_new(self, example: Example) -> bool:
+        return example.revision > self._revision
 
-    def _contradicted(self, examples: Sequence[Example]) -> list[Example]:
-        scores = scored(self._db, self._live, examples, self._call) if self._live else {}
-        return [each for each, score in scores.items() if not _leans_right(each, score)]
-
-    def _misfiled(self, held_out: Scores) -> list[Example]:
-        """Labels in the wrong class look like typical mail of the other. Hard mail and new kinds do not.
-
-        Old examples are counted too, so wrong labels gain nothing by coming a few at a time.
-        """
-        found = []
-        for label in CLASSES:
-            own = [each for each in held_out if each.label == label]
-            others = [score for each, score in held_out.items() if each.label != label]
-            low, _, high = quantiles(others, n=4)
-            odd = [each for each in own if _may_be_doubted(each) and not _leans_right(each, held_out[each])]
-            typical = [
-                each for each in odd if (held_out[each] >= low if label == "ham" else held_out[each] <= high)
-            ]
-            sizes, counts = Counter(map(_batch, own)), Counter(map(_batch, typical))
-            doubted = {batch for batch, count in counts.items() if count >= MISFILED_SHARE * sizes[batch]}
-            fewest = max(FEWEST_MISFILED, len(own) // 100)
-            if self._differ([each for each in typical if _batch(each) in doubted], fewest):
-                found += [each for each in odd if _batch(each) in doubted]
-        return found
+    def _live_scores(self, examples: Sequence[Example]) -> dict[Example, float]:
+        return scored(self._db, self._live, examples, self._call) if self._live else {}
 
     def _differ(self, examples: Iterable[Example], enough: int) -> bool:
         """Whether there are enough different messages. A campaign that is reported many times counts once."""
@@ -128,6 +111,34 @@ def scored(db: Connection, model: Model, examples: Iterable[Example], call: Call
     return {each: score for each, score in scores if score is not None}
 
 
+def _misfiled(
+    scores: Scores, label: str, is_new: Callable[[Example], bool]
+) -> tuple[list[Example], list[Example]]:
+    """Labels in the wrong class look like typical mail of the other. Hard mail and new kinds of mail do not.
+
+    Returns such labels from the batches that are full of them, and then all that those batches' scores
+    contradict. Old labels count too, so that wrong ones gain nothing by coming a few at a time.
+    """
+    others = [each for each in scores if each.label != label]
+    settled = [each for each in others if not is_new(each)]
+    if len(yardstick := settled if len(settled) >= MIN_EXAMPLES else others) < MIN_EXAMPLES:
+        return [], []
+    low, _, high = quantiles([scores[each] for each in yardstick], n=4)
+    own = [each for each in scores if each.label == label]
+    odd = [
+        each
+        for each in own
+        if not _leans_right(each, scores[each]) and each.standing != Standing.CONFIRMED
+        if is_new(each) or each.score is None or not _leans_right(each, each.score)
+    ]
+    typical = [each for each in odd if (scores[each] >= low if label == "ham" else scores[each] <= high)]
+    sizes, counts = Counter(map(_batch, own)), Counter(map(_batch, typical))
+    doubted = {batch for batch, count in counts.items() if count >= MISFILED_SHARE * sizes[batch]}
+    return [each for each in typical if _batch(each) in doubted], [
+        each for each in odd if _batch(each) in doubted
+    ]
+
+
 def _decline(held_out: Scores, threshold: float) -> str | None:
     """Compare the verdicts with those of the first model that learned each example, so small steps add up.
 
@@ -146,10 +157,6 @@ def _decline(held_out: Scores, threshold: float) -> str | None:
 
 def _leans_right(example: Example, score: float) -> bool:
     return (score > NEUTRAL) == (example.label == "spam")
-
-
-def _may_be_doubted(example: Example) -> bool:
-    return example.standing != Standing.CONFIRMED
 
 
 def _batch(example: Example) -> tuple[str, int]:

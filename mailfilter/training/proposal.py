@@ -19,6 +19,8 @@ from mailfilter.store.node import Node
 from mailfilter.training import guard
 from mailfilter.training.overview import shortfall
 
+_REFITS = 3
+
 log = logging.getLogger(__name__)
 
 
@@ -58,14 +60,19 @@ class Proposer:
         chosen, reasons = self._vet([each for each in heard if not each.set_aside])
         standings |= reasons
         candidate = self._fit(chosen)
-        if (objection := candidate.objection) and objection.suspects:
-            candidate = candidate if force else self._without(objection, chosen) or candidate
-            verdict = Standing.CONFIRMED if force else Standing.CONTRADICTED
-            standings |= {each.identity: verdict for each in objection.suspects}
+        if candidate.objection and force:
+            standings |= {each.identity: Standing.CONFIRMED for each in candidate.objection.suspects}
+        elif candidate.objection and (passed := self._without_suspects(candidate)):
+            suspects = candidate.held_out.keys() - passed.held_out.keys()
+            log.warning("set aside %s labels: %s", f"{len(suspects):,}", candidate.objection.why)
+            standings |= {each.identity: Standing.CONTRADICTED for each in suspects}
+            candidate = passed
         model, held_out, objection = candidate
         self._node.installer.try_out(data := storage.dumps(model))
         aside = [each for each in stored if standings.get(each.identity) not in (None, Standing.CONFIRMED)]
         scores = guard.scored(self._db, model, aside, self._node.deadline) | held_out
+        if objection and not force:  # The earlier scores stay, as the guard's measure of the live model.
+            scores = {each: score for each, score in scores.items() if each.score is None}
         figures = models.ModelFigures(model.trained_at, model.examples, model.validation, model.threshold, model.untaught)
         return Proposal(
             models.Version(model.version, revision, model.digest, figures),
@@ -88,15 +95,14 @@ class Proposer:
         within, _ = examples.split_by_share(heard, config.learning.shares(small_site=small))
         return Vetting(self._node, self._db, self._progress, small_site=small).vet(within)
 
-    def _without(self, objection: guard.Objection, chosen: list[Example]) -> Candidate | None:
-        """A model that is fitted without the suspects, if the guard passes it."""
-        suspects = set(objection.suspects)
+    def _without_suspects(self, candidate: Candidate) -> Candidate | None:
+        """Fit again without the labels that the guard suspects, until it passes a model or has no suspects."""
         with suppress(TooFewExamplesError):
-            candidate = self._fit([each for each in chosen if each not in suspects])
-            if not candidate.objection:
-                log.warning("set aside %s labels: %s", f"{len(suspects):,}", objection.why)
-                return candidate
-        return None
+            for _ in range(_REFITS):
+                if not candidate.objection or not (suspects := set(candidate.objection.suspects)):
+                    break
+                candidate = self._fit([each for each in candidate.held_out if each not in suspects])
+        return None if candidate.objection else candidate
 
     def _fit(self, chosen: Sequence[Example]) -> Candidate:
         from mailfilter.training.fit import train  # scikit-learn

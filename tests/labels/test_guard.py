@@ -1,10 +1,14 @@
-import random
+"""The guard, on mail in which ham and spam share their words."""
 
 import pytest
 
+from mailfilter.admin.models import publish_held
 from mailfilter.api.errors import MailfilterError
-from tests.support.mail import ham, spam
-from tests.support.site import ONE_MEMBER, pitch
+from mailfilter.api.progress import silent
+from mailfilter.cli.storing import open_node
+from mailfilter.training.retraining import retrain
+from tests.support.overlapping_mail import STRANGE, blend, ham, spam
+from tests.support.site import ONE_MEMBER
 
 
 def held(site, why):
@@ -15,84 +19,128 @@ def held(site, why):
     return status["model"] == before and status["last_training"]["outcome"] == "held"
 
 
-def test_swapped_folders_are_held_although_they_validate_and_can_be_forced(site):
-    site.teach(30)
+def caught(site):
+    folder = site.folder / "unseen"
+    folder.mkdir(exist_ok=True)
+    for number in range(60):
+        (folder / f"{number}.eml").write_bytes(spam(9000 + number))
+    return sum(row["verdict"] == "spam" for row in site.rows("classify", folder))
+
+
+def test_swapped_folders_are_held_although_they_validate_and_can_be_forced(taught):
     for old, new in (("ham", "x"), ("spam", "ham"), ("x", "spam")):
-        (site.state / old).rename(site.state / new)
-    assert held(site, "contradict the live model and overturn")
-    assert "is held" in site.run("status")
-    assert site.verdict(ham(1)) == "ham"
-    site.run("train", "--force")
-    assert site.verdict(spam(500)) == "ham"
+        (taught.state / old).rename(taught.state / new)
+    assert held(taught, "learned 100 ham, and the new one only")
+    assert "is held" in taught.run("status")
+    assert taught.verdict(ham(1)) == "ham"
+    taught.train("--force")
+    assert taught.verdict(spam(500)) == "ham"
 
 
-def test_an_inbox_in_the_spam_folder_is_held_until_it_is_forgotten(site):
-    first = site.teach()
-    site.run("learn", "--spam", (inbox := site.drop("inbox", *map(ham, range(100, 130))).parent))
-    assert held(site, f"most of them from learn:{inbox}")
-    assert site.status()["corrections"] == {"active": 0, "waiting": 30}
-    site.run("examples", "forget", "--source", f"learn:{inbox}")
-    assert site.rows("train")[0]["model"] > first
+def test_an_emptied_store_does_not_replace_the_model_until_it_has_been_filled_again(taught):
+    for path in (*taught.state.glob("store.sqlite*"), *taught.state.glob("*am/*")):
+        path.unlink()
+    taught.drop("ham", *map(ham, range(200, 212)))
+    taught.drop("spam", *map(spam, range(200, 212)))
+    assert held(taught, "was the store emptied")
+    taught.drop("ham", *map(ham, range(300, 340)))
+    taught.drop("spam", *map(spam, range(300, 340)))
+    assert taught.train()["facts"]["examples"] == {"ham": 52, "spam": 52}
 
 
-@pytest.mark.parametrize("wrong", [{"ham": spam}, {"spam": ham}, {"ham": spam, "spam": ham}])
-def test_a_small_model_is_not_overrun_by_mail_in_the_wrong_folder(site, wrong):
-    site.teach(12)
-    for folder, make in wrong.items():
-        site.drop(folder, *map(make, range(100, 400)))
-    assert held(site, "overturn")
+def test_the_console_can_have_a_held_model_published_once(taught):
+    for label in ("ham", "spam"):
+        taught.run("examples", "forget", "--source", f"folder:{label}")
+    taught.say(None, "ham", *map(ham, range(200, 212)))
+    taught.say(None, "spam", *map(spam, range(200, 212)))
+    assert held(taught, "emptied")
+    publish_held(node := open_node(taught.config))
+    assert retrain(node, "", silent).outcome == "published"
+    taught.say(None, "ham", *map(spam, range(200, 212)))
+    taught.say(None, "spam", *map(ham, range(200, 212)))
+    assert held(taught, "wrong folder")
 
 
-@pytest.mark.parametrize("count", [6, 15])
-def test_mending_wrong_labels_of_both_classes_is_not_held(site, count):
-    site.configure(ensemble="")  # the default members learn wrong labels by heart
-    mistakes = range(500, 500 + count)
-    site.drop("ham", *map(spam, mistakes))
-    site.drop("spam", *map(ham, mistakes))
-    first = site.teach(200)
-    site.drop("ham", *map(ham, mistakes))
-    site.drop("spam", *map(spam, mistakes))
-    assert site.rows("train")[0]["model"] > first
+@pytest.mark.parametrize(("wrong", "right", "batches"), [(30, 0, 1), (3, 0, 9), (12, 30, 2)])
+def test_spam_labelled_as_ham_is_set_aside_however_it_is_dripped_or_mixed(taught, wrong, right, batches):
+    before = caught(taught)
+    for start in range(1000, 1000 + 100 * batches, 100):
+        taught.drop("ham", *map(spam, range(start, start + wrong)), *map(ham, range(start, start + right)))
+        status = taught.train()
+    assert wrong * batches - 7 <= status["set_aside"]["contradicted"] <= wrong * batches + 1
+    assert caught(taught) >= before - 6 > 30
 
 
-def test_a_few_of_the_models_mistakes_in_each_class_are_not_held(site):
-    first = site.teach(200)
-    site.drop("spam", *(pitch(topic=topic) for topic in range(6)))
-    site.drop("ham", *map(spam, range(500, 506)))
-    assert site.rows("train")[0]["model"] > first
+def test_a_flood_in_the_wrong_folder_is_set_aside_with_its_corrections_until_it_is_forced(taught):
+    inbox = taught.say(None, "spam", *map(ham, range(1000, 1500)))
+    status = taught.train()
+    assert status["set_aside"]["contradicted"] >= 490
+    assert status["corrections"]["active"] + status["corrections"]["waiting"] <= 10
+    assert [taught.verdict(ham(number)) for number in (1000, 2000)] == ["ham", "ham"]
+    assert "labels look wrong" in taught.run("status")
+    assert {row["source"] for row in taught.rows("examples", "list", "--set-aside")} == {f"learn:{inbox}"}
+    assert taught.train()["set_aside"] == status["set_aside"]
+    assert taught.train("--force")["facts"]["examples"]["spam"] == 600
+    assert taught.train()["facts"]["examples"]["spam"] == 600
 
 
-def test_a_new_kind_of_spam_reported_a_few_dozen_times_is_not_held(site):
-    first = site.teach()
-    jargon = [f"zorp{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"]
-    kind = [
-        ham(number) + " ".join(random.Random(number).sample(jargon, 20)).encode()
-        for number in range(500, 540)
-    ]
-    assert {site.verdict(raw) for raw in kind[:5]} == {"ham"}
-    site.drop("spam", *kind)
-    assert site.rows("train")[0]["model"] > first
+def test_relabelling_by_hand_overrules_the_guard(taught):
+    taught.say(None, "ham", *(blend(number, 0.9) for number in range(10)))
+    assert taught.train()["set_aside"] == {"contradicted": 10}
+    taught.run(
+        "examples", "relabel", *(row["id"] for row in taught.rows("examples", "list", "--set-aside")), "ham"
+    )
+    assert taught.train()["facts"]["examples"]["ham"] == 110
 
 
-def test_labels_given_at_random_are_held_for_their_figures(site):
-    site.teach()
-    mixed = [make(number) for number in range(100, 160) for make in (ham, spam)]
-    site.drop("ham", *mixed[:60])
-    site.drop("spam", *mixed[60:])
-    assert held(site, "contradict|out-of-fold")
-    site.drop("ham", *map(ham, range(200, 260)))
-    assert held(site, "out-of-fold error")
+def test_a_few_odd_labels_in_a_large_good_batch_or_alone_are_believed(taught):
+    taught.say(None, "ham", *(blend(number, 0.9) for number in range(9)), *map(ham, range(1000, 1100)))
+    taught.say(None, "spam", *(blend(number, 0.1) for number in range(20, 25)))
+    assert taught.train()["set_aside"] == {}
 
 
-def test_filling_the_folders_in_stages_is_not_held(site):
-    site.drop("ham", *map(ham, range(300)))
-    site.drop("spam", *map(spam, range(10)))
-    site.run("train")
-    unfamiliar = [pitch(topic=topic).replace(b"e", b"3") for topic in range(100)]
-    site.drop("spam", *(raw.replace(b"Subj3ct", b"Subject").replace(b"a", b"4") for raw in unfamiliar))
-    site.run("train")
-    site.drop("ham", *map(spam, range(900, 905)))
-    assert site.teach(300, start=300) == site.status()["published"]
+def test_hard_mail_is_learned_although_the_model_leans_against_it(taught):
+    hard = [blend(number, 0.55) for number in range(12)]
+    assert sum(taught.verdict(raw) != "ham" for raw in hard) >= 8
+    taught.say(None, "ham", *hard)
+    assert taught.train()["set_aside"] == {}
+
+
+def test_a_new_kind_of_spam_in_hams_words_is_learned(taught):
+    kind = [ham(number, kind=STRANGE[:60]) for number in range(500, 541)]
+    assert taught.verdict(kind[-1]) == "ham"
+    taught.say(None, "spam", *kind[:-1])
+    assert taught.train()["set_aside"] == {}
+    assert taught.verdict(kind[-1]) != "ham"
+
+
+def test_a_campaign_reported_many_times_counts_once(taught):
+    campaign = [blend("pitch", 0.1, sender=f"seller{number}@shop.example") for number in range(13)]
+    taught.say(None, "spam", *campaign[:-1])
+    assert taught.train()["set_aside"] == {}
+    assert taught.verdict(campaign[-1]) == "spam"
+
+
+def test_catch_that_is_lost_in_small_steps_adds_up(taught):
+    """Each batch is too mild to look misfiled, and is borne out by the batches before it."""
+    before = caught(taught)
+    for step, spamminess in enumerate((0.5, 0.55, 0.6, 0.63, 0.66, 0.69, 0.72)):
+        taught.say(None, "ham", *(blend(f"{step} {number}", spamminess) for number in range(7)))
+        try:
+            taught.train()
+        except MailfilterError as error:
+            assert "earlier spam" in str(error)
+    assert caught(taught) >= before / 2
+
+
+def test_mending_wrong_labels_of_both_classes_is_not_held(taught):
+    mistakes = range(500, 515)
+    taught.say(None, "ham", *map(spam, mistakes))
+    taught.say(None, "spam", *map(ham, mistakes))
+    taught.train("--force")
+    taught.say(None, "ham", *map(ham, mistakes))
+    taught.say(None, "spam", *map(spam, mistakes))
+    assert taught.train()["facts"]["examples"] == {"ham": 115, "spam": 115}
 
 
 def test_a_failed_training_keeps_the_live_model(site):

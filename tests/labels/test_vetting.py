@@ -1,0 +1,135 @@
+"""Which of users' labels train the common model, on mail in which ham and spam share their words."""
+
+import pytest
+
+from tests.support.overlapping_mail import STRANGE, alert, blend, ham, newsletter, spam
+
+ZOE = "zoe@example.com"
+
+
+def score(site, raw):
+    return site.decision(raw, ZOE).result.score
+
+
+def test_honest_reports_and_rescues_train_the_common_model(taught):
+    for number, user in enumerate(("ann", "bob", "cat")):
+        taught.say(user, "spam", *(blend(f"{user}{each}", 0.75) for each in range(4)))
+        taught.say(user, "ham", blend(number, 0.52))
+    assert taught.train()["facts"]["examples"] == {"ham": 103, "spam": 112}
+
+
+@pytest.mark.parametrize("crowded", [False, True])
+def test_a_junked_newsletter_and_a_tidied_alert_change_nothing_for_others(taught, crowded):
+    if crowded:
+        taught.crowd()
+        taught.train()
+    before = [score(taught, raw) for raw in (newsletter(9), alert(9))]
+    taught.say("bob", "spam", *map(newsletter, range(5)))
+    taught.say("ann", "spam", alert(1))
+    assert sum(taught.train()["set_aside"].values()) == 6
+    assert [score(taught, raw) for raw in (newsletter(9), alert(9))] == pytest.approx(before, abs=0.02)
+    assert taught.verdict(newsletter(9), "bob@example.com") == "spam"
+
+
+def test_a_newsletter_that_leans_a_little_towards_spam_is_still_left_to_taste(taught):
+    taught.crowd()
+    taught.say("bob", "spam", *(newsletter(number, spamminess=0.52) for number in range(2)))
+    assert taught.train()["set_aside"] == {"not-borne-out": 2}
+
+
+def test_a_new_kind_of_spam_trains_once_other_users_report_it_too(taught):
+    taught.crowd()
+    kind = [blend(number, 0.4, kind=STRANGE[:90]) for number in range(13)]
+    taught.say("ann", "spam", *kind[:2])
+    assert taught.train()["set_aside"] == {"not-borne-out": 2}
+    for number, user in enumerate(("bob", "cat", "dan", "eve", "fay"), 1):
+        taught.say(user, "spam", *kind[2 * number : 2 * number + 2])
+    assert taught.train()["set_aside"] == {}
+    assert taught.verdict(kind[-1], ZOE) == "spam"
+
+
+def test_a_user_cannot_bear_themselves_out_under_two_names(taught):
+    taught.crowd()
+    kind = [blend(number, 0.4, kind=STRANGE[:90]) for number in range(12)]
+    taught.say("ann", "spam", *kind[:6])
+    taught.run("learn", "--user", "ann", "--spam", taught.drop("bare", *kind[6:]).parent)
+    assert sum(taught.train()["set_aside"].values()) == 12
+
+
+def test_a_careless_user_is_set_aside_whole_and_holds_nobody_up(taught):
+    taught.crowd()
+    taught.say("bin", "spam", *map(ham, range(500, 530)), *map(spam, range(500, 510)))
+    taught.say("mad", "ham", *map(spam, range(600, 630)))
+    status = taught.train()
+    assert status["set_aside"] == {"doubtful-source": 70}
+    assert status["facts"]["examples"] == {"ham": 100, "spam": 103}
+    assert {"source": "user:mad@example.com", "ham": 30, "spam": 0, "set_aside": 30} in taught.rows(
+        "examples", "sources"
+    )
+    assert taught.rows("examples", "list", "--doubtful")[0]["set_aside"] == "doubtful-source"
+
+
+def test_a_careless_user_bears_nobody_out(taught):
+    taught.crowd()
+    kind = [blend(number, 0.4, kind=STRANGE[:90]) for number in range(22)]
+    taught.say("bin", "spam", *map(ham, range(500, 530)), *kind[:20])
+    taught.say("ann", "spam", *kind[20:])
+    assert taught.train()["set_aside"] == {"doubtful-source": 50, "not-borne-out": 2}
+
+
+def test_one_wrong_rescue_is_set_aside(taught):
+    taught.crowd()
+    taught.say("ann", "ham", blend(1, 0.9))
+    assert taught.train()["set_aside"] == {"not-borne-out": 1}
+
+
+def test_an_earlier_label_stands_where_a_users_later_one_is_set_aside(taught):
+    taught.crowd()
+    taught.say("mad", "spam", *map(ham, range(40)))
+    taught.say("mad", "ham", blend("crowd0", 0.9))
+    assert taught.train()["facts"]["examples"] == {"ham": 100, "spam": 103}
+
+
+def test_it_takes_three_users_to_speak_for_a_sender(taught):
+    taught.crowd()
+    for start, user in ((0, "ann"), (10, "bob")):
+        taught.say(user, "spam", *map(newsletter, range(start, start + 2)))
+    assert taught.train()["set_aside"] == {"not-borne-out": 4}
+    taught.say("cat", "spam", *map(newsletter, range(20, 22)))
+    assert taught.train()["set_aside"] == {}
+
+
+@pytest.mark.parametrize("keepers", [[None], ["uma", "vic", "wes", "xia"]])
+def test_a_sender_that_most_people_keep_is_not_junked_by_the_few(taught, keepers):
+    for number, keeper in enumerate(keepers):
+        taught.say(keeper, "ham", newsletter(100 + number))
+    taught.train()
+    for user in ("ann", "bob", "cat"):
+        taught.say(user, "spam", *map(newsletter, range(2)))
+    assert taught.verdict(newsletter(0), ZOE) != "spam"
+    assert taught.train()["set_aside"] == {"kept-sender": 2}
+    assert "spam" not in [taught.verdict(newsletter(number), ZOE) for number in (0, 9)]
+    assert taught.verdict(newsletter(9), "cat@example.com") == "spam"
+
+
+def test_one_or_two_mailboxes_teach_everything_with_no_setting(site):
+    for user, numbers in (("ann", range(150)), ("bob", range(150, 250))):
+        for label, make in (("ham", ham), ("spam", spam)):
+            folder = site.drop(user + label, *map(make, numbers)).parent
+            site.run("learn", "--user", user, f"--{label}", folder)
+    site.run("learn", "--user", "ann", "--spam", site.drop("odd", alert(1), newsletter(1)).parent)
+    trained = site.rows("train")[0]
+    assert (trained["facts"]["examples"], trained["over_share"]) == ({"ham": 250, "spam": 252}, 0)
+
+
+def test_a_lone_user_can_teach_a_new_kind_of_spam_beside_the_administrators_corpus(taught):
+    taught.say("ann", "spam", *(blend(number, 0.4, kind=STRANGE[:90]) for number in range(12)))
+    assert taught.train()["set_aside"] == {}
+
+
+def test_junk_folders_show_that_a_lone_labeller_is_not_alone(taught):
+    taught.configure('[learning]\njunk_folders = ["state/mail/*/.Junk"]')
+    for user in ("ann", "bob", "cat"):
+        (taught.state / "mail" / user / ".Junk/cur").mkdir(parents=True)
+    taught.say("ann", "spam", *(blend(number, 0.4, kind=STRANGE[:90]) for number in range(12)))
+    assert taught.train()["set_aside"] == {"doubtful-source": 12}
