@@ -96,7 +96,7 @@ class Proposer:
         return Vetting(self._node, self._db, self._progress, small_site=small).vet(within)
 
     def _without_suspects(self, candidate: Candidate) -> Candidate | None:
-        """Fit again without the labels that the guard suspects, until it passes a model or has no suspects."""
+        """Fit again without the labels that the guard suspects, until it passes a model or has none."""
         with suppress(TooFewExamplesError):
             for _ in range(_REFITS):
                 if not candidate.objection or not (suspects := set(candidate.objection.suspects)):

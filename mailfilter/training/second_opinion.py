@@ -1,7 +1,7 @@
 """What a quick model makes of each label, when it is trained on everybody else's."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -37,20 +37,22 @@ class SecondOpinion:
         self._dataset = Dataset.of(examples, extractors, progress, call).common(_JUDGE.min_documents)
         self._registry, self._progress = registry, progress
 
-    def spamminess(self, groups: Mapping[int, str], witnesses: Sequence[int]) -> Floats:
-        """Place each row of `groups` on a scale from typical ham, at 0, to typical spam, at 1.
+    def spamminess(self, groups: Sequence[str], witnesses: Sequence[int]) -> Floats:
+        """Place the first examples on a scale from typical ham, at 0, to typical spam, at 1.
 
-        The model that places a row has learned the rows in `witnesses`, but none of the row's own group.
-        The result is NaN for all other rows, and where there was too little to learn from.
+        `groups` has an entry for each of those examples, and the examples after them are trusted. The model
+        that places one has learned the trusted examples and the rows in `witnesses`, but nothing of its own
+        group. The result is NaN where there was too little to learn from.
         """
-        places = np.full(len(self._dataset), np.nan)
-        by_size = sorted(Counter(groups.values()).items(), key=lambda each: (-each[1], each[0]))
-        fold_of = {group: number % _FOLDS for number, (group, _) in enumerate(by_size)}
-        for fold in range(min(_FOLDS, len(fold_of))):
+        sizes = Counter(groups[row] for row in witnesses)
+        ranked = sorted(set(groups), key=lambda group: (-sizes[group], group))
+        fold_of = {group: rank % _FOLDS for rank, group in enumerate(ranked)}
+        folds, places = np.array([fold_of[group] for group in groups]), np.empty(len(groups))
+        trusted = range(len(groups), len(self._dataset))
+        for fold in range(min(_FOLDS, len(ranked))):
             self._progress("Weighing users' labels", fold, _FOLDS)
-            own = [row for row, group in groups.items() if fold_of[group] == fold]
-            others = [row for row in witnesses if row not in groups or fold_of[groups[row]] != fold]
-            places[own] = self._place(np.array(own), np.array(others, int))
+            own, others = np.flatnonzero(folds == fold), [row for row in witnesses if folds[row] != fold]
+            places[own] = self._place(own, np.array([*trusted, *others], int))
         return places
 
     def _place(self, rows: Indexes, known: Indexes) -> Floats | float:

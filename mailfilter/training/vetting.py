@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from math import isnan
+from math import isnan, nan
 
 from sqlalchemy import Connection
 
@@ -61,44 +61,44 @@ class Vetting:
         context = [say for label in ("ham", "spam") for say in _first_of_class(trusted, label)]
         size = -(-len(heard) // -(-len(heard) // _AT_ONCE))
         places: dict[Example, float] = {}
-        doubted: Doubted = set()
         for start in range(0, len(heard), size):
-            places |= self._places(heard[start : start + size], context, doubted)
+            places |= self._places(heard[start : start + size], context)
+        doubted = _doubted(places)
         junked = {say.sender for say in heard if say.label == "spam" and say.sender}
         kept = audience.kept_senders(self._db, junked, doubted)
         for say in heard:
-            if (say.source, say.label) in doubted:
+            if _key(say) in doubted:
                 yield say, Standing.DOUBTFUL_SOURCE
             elif say.label == "spam" and say.sender in kept:
                 yield say, Standing.KEPT_SENDER
             elif not self._borne_out(say, places[say]):
                 yield say, Standing.NOT_BORNE_OUT
 
-    def _places(self, heard: list[Example], trusted: list[Example], doubted: Doubted) -> dict[Example, float]:
-        """Ask the second opinion, and ask again without each source that it adds to `doubted`.
+    def _places(self, heard: list[Example], trusted: list[Example]) -> dict[Example, float]:
+        """Ask the second opinion, and ask again without the labels and sources that it contradicts.
 
-        Otherwise one careless user would bear out another.
+        Otherwise a careless user would bear out another, or cast doubt on an honest one.
         """
         labelled = list(examples.TrainingSet(self._db, heard + trusted))
         opinion = SecondOpinion(labelled, self._node.registry, self._progress, self._node.deadline)
+        groups = [self._group(say) for say in heard]
+        places, asked = dict.fromkeys(heard, nan), None
         for _ in range(_ROUNDS):
-            groups = {
-                row: self._group(say)
-                for row, say in enumerate(heard)
-                if (say.source, say.label) not in doubted
-            }
-            unheeded = self._unheeded([heard[row] for row in groups], doubted)
+            doubted = _doubted(places)
+            sound = {say for say in heard if not (_key(say) in doubted or _contradicted(say, places[say]))}
+            unheeded = self._unheeded(sound, doubted)
             witnesses = [
-                row for row in groups if heard[row].label == "ham" or heard[row].sender not in unheeded
+                row
+                for row, say in enumerate(heard)
+                if say in sound and (say.label == "ham" or say.sender not in unheeded)
             ]
-            found = opinion.spamminess(groups, [*range(len(heard), len(labelled)), *witnesses])
-            places = {heard[row]: float(found[row]) for row in groups}
-            if not (more := _doubted(places)):
+            if witnesses == asked:
                 break
-            doubted |= more
+            asked = witnesses
+            places = dict(zip(heard, opinion.spamminess(groups, witnesses).tolist(), strict=True))
         return places
 
-    def _unheeded(self, heard: list[Example], doubted: Doubted) -> set[str]:
+    def _unheeded(self, heard: Iterable[Example], doubted: Doubted) -> set[str]:
         """The senders whose junked mail bears out nobody's label.
 
         Two people may well tidy away the same newsletter, so it takes `agreeing_users` to speak for a sender.
@@ -132,15 +132,17 @@ def _first_of_class(says: Iterable[Example], label: str) -> list[Example]:
     return [say for say in says if say.label == label][: _AT_ONCE // 2]
 
 
+def _contradicted(say: Example, place: float) -> bool:
+    return place < MIDWAY if say.label == "spam" else place > SPAM_SIDE
+
+
 def _doubted(places: Mapping[Example, float]) -> Doubted:
-    given = Counter((say.source, say.label) for say in places)
-    contradicted = Counter(
-        (say.source, say.label)
-        for say, place in places.items()
-        if (place < MIDWAY if say.label == "spam" else place > SPAM_SIDE)
-    )
+    given = Counter(map(_key, places))
+    wrong = Counter(_key(say) for say, place in places.items() if _contradicted(say, place))
     return {
-        key
-        for key, count in contradicted.items()
-        if count >= max(FEWEST_CONTRADICTED, DOUBTFUL_SHARE * given[key])
+        key for key, count in wrong.items() if count >= max(FEWEST_CONTRADICTED, DOUBTFUL_SHARE * given[key])
     }
+
+
+def _key(say: Example) -> tuple[str, str]:
+    return say.source, say.label

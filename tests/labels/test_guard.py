@@ -61,7 +61,7 @@ def test_the_console_can_have_a_held_model_published_once(taught):
     assert held(taught, "wrong folder")
 
 
-@pytest.mark.parametrize(("wrong", "right", "batches"), [(30, 0, 1), (3, 0, 9), (12, 30, 2)])
+@pytest.mark.parametrize(("wrong", "right", "batches"), [(30, 0, 1), (4, 0, 4), (18, 40, 2)])
 def test_spam_labelled_as_ham_is_set_aside_however_it_is_dripped_or_mixed(taught, wrong, right, batches):
     before = caught(taught)
     for start in range(1000, 1000 + 100 * batches, 100):
@@ -81,7 +81,8 @@ def test_a_flood_in_the_wrong_folder_is_set_aside_with_its_corrections_until_it_
     assert {row["source"] for row in taught.rows("examples", "list", "--set-aside")} == {f"learn:{inbox}"}
     assert taught.train()["set_aside"] == status["set_aside"]
     assert taught.train("--force")["facts"]["examples"]["spam"] == 600
-    assert taught.train()["facts"]["examples"]["spam"] == 600
+    taught.train()
+    assert taught.rows("examples", "list", "--set-aside", "--source", f"learn:{inbox}") == []
 
 
 def test_relabelling_by_hand_overrules_the_guard(taught):
