@@ -18,7 +18,8 @@ from mailfilter.mail.similarity import Sketch
 from mailfilter.metrics.learning import CORRECTED, LABELS
 from mailfilter.policy.authentication import reported_facts
 from mailfilter.processes.attempts import parse_fault
-from mailfilter.store import ledger
+from mailfilter.scoring.result import Result
+from mailfilter.store import history, ledger
 from mailfilter.store.lesson import Label, Lesson, Move, user_of
 from mailfilter.store.node import Node
 from mailfilter.store.recognition import Recognition
@@ -51,14 +52,22 @@ class Intake:
             raw = b"" if label == "forget" else message.scanned
             self._queue(Lesson(message.identity, raw, label, source, at, repeat))
             return
-        user, facts = user_of(source), self._facts(message)
-        correction = self._correction(message, facts, Verdict(label), user)
-        if correction or {label, our_verdict(message)} == {"ham", "spam"}:
+        user, model = user_of(source), self._live.model
+        result = model.score(message, self._node.deadline) if model else None
+        vote = result.verdict(self._node.config.policy.spam) if result else Verdict.UNSCANNED
+        misjudged = vote not in (Verdict(label), Verdict.UNSCANNED)
+        facts = self._facts(message) if user or misjudged else {}
+        correction = None
+        if misjudged or self._overrules_a_correction(message, facts, label, user):
             self._mistaken.add(message.identity)
-        checked = any(name.startswith(("spf:", "dkim:", "dmarc:")) for name in facts)
-        checked = checked and not any(name.endswith(":temperror") for name in facts)
-        forged = checked and not is_authenticated(message.sender, facts)
-        about = message.sender, forged, move_of(message) if user else None
+            sketch = Sketch.of(message)
+            tidying = (
+                user and label == "spam" and result and self._may_be_routine(message, facts, result, sketch)
+            )
+            correction = None if tidying else msgspec.msgpack.encode(sketch)
+        elif {label, our_verdict(message)} == {"ham", "spam"}:
+            self._mistaken.add(message.identity)
+        about = message.sender, _is_forged(message, facts), move_of(message) if user else None
         self._queue(Lesson(message.identity, message.scanned, label, source, at, repeat, correction, *about))
 
     def add_presumed_ham(self, message: Message, source: str, at: float) -> None:
@@ -102,27 +111,26 @@ class Intake:
         self._bytes += len(lesson.raw)
 
     def _facts(self, message: Message) -> Facts:
-        return reported_facts(message, Envelope(), self._node.config.verifiers)
+        """What the checks found when the message arrived, or else what a trusted verifier wrote on it."""
+        with self._node.database.read() as db:
+            record = history.latest_by_identity(db, [message.identity]).get(message.identity)
+        return record.facts if record else reported_facts(message, Envelope(), self._node.config.verifiers)
 
-    def _correction(self, message: Message, facts: Facts, label: Verdict, user: str | None) -> bytes | None:
-        """The message's sketch, if the label contradicts the live model and is to hold for near-copies."""
-        if self._live.model is None:
-            return None
-        result = self._live.model.score(message, self._node.deadline)
-        if result.score is None:
-            return None
-        config, matches = self._node.config, self._live.corrections.matches(message, facts)
-        standing = deciding(matches, user or "", config.learning.agreeing_users)
-        if result.verdict(config.policy.spam) is label and (standing is None or standing.label is label):
-            return None
-        sketch = Sketch.of(message)
-        if user and label is Verdict.SPAM and takes_several_moves(message, result.score):
-            known = self._live.corrections.known_for_ham(message) or is_authenticated(message.sender, facts)
-            # Only a stranger's pitch is corrected at once. The rest may be a code or an alert, tidied away.
-            if known or not message.links or sketch.length < _PITCH_WORDS:
-                self._mistaken.add(message.identity)
-                return None
-        return msgspec.msgpack.encode(sketch)
+    def _overrules_a_correction(self, message: Message, facts: Facts, label: Label, user: str | None) -> bool:
+        matches = self._live.corrections.matches(message, facts)
+        standing = deciding(matches, user or "", self._node.config.learning.agreeing_users)
+        return standing is not None and standing.label != label
+
+    def _may_be_routine(self, message: Message, facts: Facts, result: Result, sketch: Sketch) -> bool:
+        """Whether it could be a code or an alert, whose next copy is wanted. A stranger's pitch could not."""
+        known = self._live.corrections.known_for_ham(message) or is_authenticated(message.sender, facts)
+        pitch = not known and bool(message.links) and sketch.length >= _PITCH_WORDS
+        return takes_several_moves(message, result.score) and not pitch
+
+
+def _is_forged(message: Message, facts: Facts) -> bool:
+    results = {name.partition(":")[2] for name in facts if name.startswith(("spf:", "dkim:", "dmarc:"))}
+    return bool(results) and "temperror" not in results and not is_authenticated(message.sender, facts)
 
 
 def move_of(message: Message) -> Move:

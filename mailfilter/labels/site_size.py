@@ -13,7 +13,8 @@ SMALL = 2
 
 def is_small(config: Config, db: Connection) -> bool:
     """Whether no more than two mailboxes are known from labels, history and Junk folders."""
-    known = set(audience.mailboxes(db, enough=2 * SMALL + 1))  # Each person may go by two names.
+    known = audience.labelling_users(db, limit=2 * SMALL + 1)  # Each person may go by two names.
     if people(known) <= SMALL:
+        known |= audience.main_recipients(db)
         known.update(folder.source.removeprefix(USER) for folder in junk_folders(config))
     return people(known) <= SMALL

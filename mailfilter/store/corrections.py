@@ -35,9 +35,10 @@ def follow(db: Connection, news: Sequence[Lesson]) -> None:
     overruled = table.c.identity.in_([lesson.identity for lesson in final])
     _remove(db, overruled & tuple_(table.c.identity, table.c.label).not_in(agreed))
     remove_orphans(db)
-    kept = audience.kept_senders(
-        db, {each.sender for each in news if each.correction and user_of(each.source)}
-    )
+    junked = {
+        each.sender for each in news if each.correction and each.label == "spam" and user_of(each.source)
+    }
+    kept = audience.Audience(db, _reported_before(db, junked)).kept()
     common = {"at": time.time(), "revision": db.scalar(select(site.c.revision)), "waiting": False}
     rows = {
         (each.identity, each.source): common
@@ -119,6 +120,16 @@ def in_force(db: Connection) -> Corrections:
 def counts(db: Connection) -> dict[str, int]:
     waiting = db.scalars(select(table.c.waiting)).all()
     return {"active": waiting.count(False), "waiting": waiting.count(True)}
+
+
+def _reported_before(db: Connection, senders: set[str]) -> list[str]:
+    """Those that two sources have labelled. The others need no search of history."""
+    theirs = select(examples.c.sender).where(
+        labels.c.identity == examples.c.identity, examples.c.sender.in_(senders - {""})
+    )
+    return list(
+        db.scalars(theirs.group_by(examples.c.sender).having(func.count(labels.c.source.distinct()) > 1))
+    )
 
 
 def _hold_burst(db: Connection, party: ColumnElement[bool]) -> None:

@@ -73,7 +73,9 @@ class Proposer:
         scores = guard.scored(self._db, model, aside, self._node.deadline) | held_out
         if objection and not force:  # The earlier scores stay, as the guard's measure of the live model.
             scores = {each: score for each, score in scores.items() if each.score is None}
-        figures = models.ModelFigures(model.trained_at, model.examples, model.validation, model.threshold, model.untaught)
+        figures = models.ModelFigures(
+            model.trained_at, model.examples, model.validation, model.threshold, model.untaught
+        )
         return Proposal(
             models.Version(model.version, revision, model.digest, figures),
             data,

@@ -8,15 +8,11 @@ from sqlalchemy.exc import DBAPIError
 from mailfilter.api.errors import TooFewExamplesError, cause
 from mailfilter.api.progress import Progress
 from mailfilter.labels.upgrade import read_senders
-from mailfilter.mail.message import Message
-from mailfilter.scoring.calls import PART_ERRORS
-from mailfilter.scoring.extraction import extract
 from mailfilter.store import bounds, corrections, examples, models
 from mailfilter.store.models import TrainingOutcome
 from mailfilter.store.node import Node
 from mailfilter.training.proposal import Proposal, Proposer
 from mailfilter.training.screening import harmless
-
 
 
 class Report(NamedTuple):

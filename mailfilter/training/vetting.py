@@ -8,7 +8,8 @@ from sqlalchemy import Connection
 
 from mailfilter.api.progress import Progress
 from mailfilter.mail.recipients import people
-from mailfilter.store import audience, examples, moves
+from mailfilter.store import examples, moves
+from mailfilter.store.audience import Audience
 from mailfilter.store.examples import Example, Standing
 from mailfilter.store.lesson import user_of
 from mailfilter.store.node import Node
@@ -60,12 +61,12 @@ class Vetting:
         # Identities are hashes, so a run of them is a fair sample, with each message's labels together.
         context = [say for label in ("ham", "spam") for say in _first_of_class(trusted, label)]
         size = -(-len(heard) // -(-len(heard) // _AT_ONCE))
+        audience = Audience(self._db, {say.sender for say in heard if say.label == "spam" and say.sender})
         places: dict[Example, float] = {}
         for start in range(0, len(heard), size):
-            places |= self._places(heard[start : start + size], context)
+            places |= self._places(heard[start : start + size], context, audience)
         doubted = _doubted(places)
-        junked = {say.sender for say in heard if say.label == "spam" and say.sender}
-        kept = audience.kept_senders(self._db, junked, doubted)
+        kept = audience.kept(doubted)
         for say in heard:
             if _key(say) in doubted:
                 yield say, Standing.DOUBTFUL_SOURCE
@@ -74,7 +75,9 @@ class Vetting:
             elif not self._borne_out(say, places[say]):
                 yield say, Standing.NOT_BORNE_OUT
 
-    def _places(self, heard: list[Example], trusted: list[Example]) -> dict[Example, float]:
+    def _places(
+        self, heard: list[Example], trusted: list[Example], audience: Audience
+    ) -> dict[Example, float]:
         """Ask the second opinion, and ask again without the labels and sources that it contradicts.
 
         Otherwise a careless user would bear out another, or cast doubt on an honest one.
@@ -86,7 +89,7 @@ class Vetting:
         for _ in range(_ROUNDS):
             doubted = _doubted(places)
             sound = {say for say in heard if not (_key(say) in doubted or _contradicted(say, places[say]))}
-            unheeded = self._unheeded(sound, doubted)
+            unheeded = self._junked_by_few(sound) | audience.kept(doubted)
             witnesses = [
                 row
                 for row, say in enumerate(heard)
@@ -98,18 +101,14 @@ class Vetting:
             places = dict(zip(heard, opinion.spamminess(groups, witnesses).tolist(), strict=True))
         return places
 
-    def _unheeded(self, heard: Iterable[Example], doubted: Doubted) -> set[str]:
-        """The senders whose junked mail bears out nobody's label.
-
-        Two people may well tidy away the same newsletter, so it takes `agreeing_users` to speak for a sender.
-        """
+    def _junked_by_few(self, heard: Iterable[Example]) -> set[str]:
+        """Two people may tidy away one newsletter, so it takes `agreeing_users` to speak for a sender."""
         junking: dict[str, set[str]] = defaultdict(set)
         for say in heard:
             if say.label == "spam" and say.sender:
                 junking[say.sender].add(say.source)
-        shared = {sender for sender, users in junking.items() if len(users) > 1}
-        few = {each for each in shared if people(junking[each]) < self._node.config.learning.agreeing_users}
-        return few | audience.kept_senders(self._db, shared - few, doubted)
+        enough = self._node.config.learning.agreeing_users
+        return {sender for sender, users in junking.items() if len(users) > 1 and people(users) < enough}
 
     def _group(self, say: Example) -> str:
         """What is held out together. `ann` and `ann@example.com` may be one person, so they share a group.

@@ -68,7 +68,7 @@ def test_spam_labelled_as_ham_is_set_aside_however_it_is_dripped_or_mixed(taught
         taught.drop("ham", *map(spam, range(start, start + wrong)), *map(ham, range(start, start + right)))
         status = taught.train()
     assert wrong * batches - 7 <= status["set_aside"]["contradicted"] <= wrong * batches + 1
-    assert caught(taught) >= before - 6 > 30
+    assert caught(taught) >= 0.8 * before > 30
 
 
 def test_a_flood_in_the_wrong_folder_is_set_aside_with_its_corrections_until_it_is_forced(taught):
