@@ -9,9 +9,10 @@ figures here are model-written.
 """
 
 import asyncio
+import inspect
 import operator
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from itertools import product
 from math import nan
 from pathlib import Path
@@ -19,7 +20,7 @@ from typing import Any
 
 import numpy as np
 
-from mailfilter import Counts, Envelope, Message
+from mailfilter import Counts, Envelope, Message, RecordType
 from mailfilter.api.errors import MailfilterError
 from mailfilter.code_digest import Code
 from mailfilter.config.ensemble import EnsembleConfig, MemberConfig, PluginsConfig
@@ -58,11 +59,29 @@ _WORDS = {
 }
 
 
+class FixedResolver:
+    """A `Resolver` that answers from `records`, such as `{("example.org", "A"): ["192.0.2.1"]}`."""
+
+    timeout = 1.0
+
+    def __init__(self, records: Mapping[tuple[str, RecordType], Sequence[str]]) -> None:
+        self._records = records
+
+    async def lookup(self, name: str, kind: RecordType, /) -> tuple[str, ...]:
+        return tuple(self._records.get((name.lower(), kind), ()))
+
+    async def exists(self, name: str, /) -> bool:
+        return any(known == name.lower() for known, _ in self._records)
+
+
 def check_check(factory: Factory, **options: Any) -> None:
     """It gives well-formed facts for any mail, whatever the mail server knows of it.
 
-    The check really runs, so give it options that keep it to servers of your test's own.
+    The check really runs, so give it options that keep it to servers of your test's own. If it takes a
+    `resolver` and you give none, it gets a `FixedResolver` that knows no name.
     """
+    if "resolver" in inspect.signature(factory).parameters:
+        options.setdefault("resolver", FixedResolver({}))
 
     async def run() -> None:
         check = factory(**options)

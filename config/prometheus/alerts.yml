@@ -70,6 +70,16 @@ groups:
         annotations:
           summary: "{{ $labels.part }} keeps failing. The log has the cause, under `failures`."
 
+      - alert: MailfilterDnsFailing
+        # Some spammers' domains never answer, so a few failures are usual.
+        expr: |
+          sum without (result) (increase(mailfilter_dns_lookups_total{result=~"failed|silent|skipped"}[15m]))
+          > 10 + 0.25 * sum without (result) (increase(mailfilter_dns_lookups_total{result!="cached"}[15m]))
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Many DNS look-ups fail, so senders go unverified. Run `mailfilter doctor`.
+
       - alert: MailfilterModelRefused
         expr: mailfilter_model_blocked{reason=~"held|refused"} == 1
         for: 10m

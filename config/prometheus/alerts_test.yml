@@ -117,6 +117,21 @@ tests:
             exp_annotations:
               summary: extractor:mine keeps failing. The log has the cause, under `failures`.
 
+  - name: a few look-ups fail, then half of them
+    interval: 1m
+    input_series:
+      - {series: 'mailfilter_dns_lookups_total{result="cached"}', values: 0+500x80}
+      - {series: 'mailfilter_dns_lookups_total{result="found"}', values: 0+20x80}
+      - {series: 'mailfilter_dns_lookups_total{result="silent"}', values: 0+1x39 40+20x40}
+    alert_rule_test:
+      - {alertname: MailfilterDnsFailing, eval_time: 40m, exp_alerts: []}
+      - alertname: MailfilterDnsFailing
+        eval_time: 75m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Many DNS look-ups fail, so senders go unverified. Run `mailfilter doctor`.
+
   - name: a model is held; a rollback is deliberate
     interval: 1m
     input_series:

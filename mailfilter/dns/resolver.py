@@ -12,7 +12,7 @@ from mailfilter.api.resolver import DnsDownError, DnsError, RecordType
 from mailfilter.config import Config
 from mailfilter.config.serving import Address
 from mailfilter.dns.servers import Answer, Servers, Status
-from mailfilter.metrics.dns import DNS_LOOKUPS, DNS_SECONDS
+from mailfilter.metrics.checks import DNS_LOOKUPS, DNS_SECONDS
 from mailfilter.processes import troubles
 
 LONGEST_TTL = 3600

@@ -18,6 +18,7 @@ from mailfilter.config import Config
 from mailfilter.config.ensemble import Part
 from mailfilter.dns.resolver import resolver_for
 from mailfilter.mail.message import Message
+from mailfilter.metrics.checks import COUNTED_FACTS, FACTS
 from mailfilter.metrics.scoring import PART_FAILURES, PART_SECONDS
 from mailfilter.pipeline.parts import Checked
 from mailfilter.processes import troubles
@@ -126,11 +127,28 @@ class Running:
     part: str
     finding: Finding
     late: int = 0
+    failed: int = 0
     tasks: set["asyncio.Task[Facts | str]"] = field(default_factory=set)
 
     @property
     def down(self) -> bool:
         return self.late >= LATE_IN_A_ROW
+
+    def note_failure(self, late: bool) -> None:
+        self.failed += 1
+        self.late += late
+        if late and self.late == LATE_IN_A_ROW:
+            log.error("%s keeps missing `checks.timeout`, so mail no longer waits for it", self.part)
+        if self.failed >= LATE_IN_A_ROW:
+            # The cause may quote mail, which /healthz must not show.
+            fault = "keeps missing `checks.timeout`" if self.down else "keeps failing"
+            troubles.report(self.part, f"{self.part} {fault}", seconds=TROUBLE_SECONDS)
+
+    def note_success(self) -> None:
+        if self.down:
+            log.info("%s answers again", self.part)
+        self.failed = self.late = 0
+        troubles.clear(self.part)
 
 
 class Checks:
@@ -164,6 +182,8 @@ class Checks:
             else:
                 for name, value in found.items():
                     facts[name] = f"{facts[name]} {value}".strip() if name in facts else value
+        for name in COUNTED_FACTS.intersection(facts):
+            FACTS.labels(name).inc()
         return facts, failures
 
     def _start(self, check: Running, message: Message, envelope: Envelope) -> "asyncio.Task[Facts | str]":
@@ -182,15 +202,10 @@ class Checks:
             found = f"took more than {self._seconds:g} s" if limit.expired() else cause(error)
         finally:
             check.tasks.discard(asyncio.current_task())
-        PART_SECONDS.labels(check.part).observe(monotonic() - began)
-        was_down, check.late = check.down, check.late + 1 if limit.expired() else 0
-        if check.down and not was_down:
-            log.error("%s keeps missing `checks.timeout`, so mail no longer waits for it", check.part)
-        elif was_down and not check.down:
-            log.info("%s answers again", check.part)
-            troubles.clear(check.part)
-        if check.down:
-            troubles.report(
-                check.part, f"{check.part} keeps missing `checks.timeout`", seconds=TROUBLE_SECONDS
-            )
+        PART_SECONDS.labels(check.part).observe(seconds := monotonic() - began)
+        if isinstance(found, str):
+            # A look-up gives up a little before the deadline, and holds mail up just the same.
+            check.note_failure(late=seconds > self._seconds / 2)
+        elif check.failed:
+            check.note_success()
         return found

@@ -1,10 +1,12 @@
 import pytest
 
-from mailfilter import Envelope, Message
+from mailfilter import DnsError, Envelope, Message
+from mailfilter.builtin.checks import lists
 from mailfilter.builtin.checks.lists import MOST_DOMAINS, BrokenListError, ClientList, LinkList
 from mailfilter.config.serving import Address
 from mailfilter.dns.resolver import CachingResolver
 from tests.checks.zone import GOOD, OTHER, letter
+from tests.support.hops import wait_for
 
 
 @pytest.fixture
@@ -65,3 +67,21 @@ def test_links_are_looked_up_by_registered_domain_and_only_in_the_list(look_up, 
     assert facts == {"listed:link": "evil.co.uk@links.example"}
     assert all(name.endswith(".links.example") and "192" not in name for name in relay.asked)
     assert len({name for name in relay.asked if name[0] == "n"}) == MOST_DOMAINS - 1
+
+
+def test_a_list_that_falls_silent_is_left_out_until_it_answers_again(run, relay, monkeypatch):
+    monkeypatch.setattr(lists, "RETEST_SECONDS", 0)
+    check = ClientList(CachingResolver([Address(relay.address)], 1), "clients.example")
+
+    def outcome(client):
+        try:
+            return run(check(Message(letter()), Envelope(client=client)))
+        except (BrokenListError, DnsError) as error:
+            return str(error)
+
+    wait_for(lambda: outcome(GOOD) == {})
+    relay.silent_for = "clients.example"
+    clients = (f"10.0.0.{number}" for number in range(256))
+    wait_for(lambda: outcome(next(clients)) == "clients.example does not answer")
+    relay.silent_for = None
+    wait_for(lambda: outcome(OTHER) == {"listed:client": "clients.example"})

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mailfilter.admin.doctor import folders, network, parts, running
+from mailfilter.admin.doctor import folders, lookups, network, parts, running
 from mailfilter.admin.doctor.account import Account
 from mailfilter.admin.doctor.finding import Finding
 from mailfilter.admin.status import Activity, activity
@@ -26,5 +26,6 @@ def examine(config: Config) -> Iterator[Finding]:
     yield from folders.users(config, account)
     yield from folders.inotify(config)
     if registry:
+        yield from lookups.servers(config, registry, account)
         yield from parts.model(config, registry)
     yield from parts.store(with_daemons_store(config))

@@ -43,7 +43,9 @@ def command(settings: Settings, as_json: bool) -> None:
 def _describe(name: str, offer: Offer) -> dict[str, Any]:
     factory = offer.factories[name]
     parameters = [
-        each for each in inspect.signature(factory).parameters.values() if each.kind is not each.VAR_KEYWORD
+        each
+        for each in inspect.signature(factory).parameters.values()
+        if each.kind is not each.VAR_KEYWORD and each.name != "resolver"  # which is given, not configured
     ]
     return {
         "name": name,
