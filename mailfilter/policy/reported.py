@@ -12,7 +12,8 @@ from mailfilter.api.facts import Facts
 from mailfilter.mail.fields import field_pattern
 
 RESULTS = field_pattern("authentication-results")
-WORDS = ("pass", "fail", "softfail", "neutral", "none", "policy", "temperror", "permerror")
+_WORDS = ("pass", "fail", "none", "temperror", "permerror")
+WORDS = {"spf": (*_WORDS, "softfail", "neutral"), "dkim": (*_WORDS, "neutral", "policy"), "dmarc": _WORDS}
 COMMENT = rb"\( (?: [^()\\] | \\. )*+ \)"
 VERIFIER = re.compile(
     rb"""(?sx) (?: \s | %s )*+ (")? (?P<name> [^\s()";\\/]++ ) (?: / [^\s()";\\]*+ )? (?(1) " )
@@ -22,7 +23,7 @@ VERIFIER = re.compile(
 """OpenDKIM can put `/QUEUE-ID` after its name."""
 TOKEN = re.compile(r'(?s)\\.|[()";]|[^\\()";]+')
 BLANKS = re.compile(r"[ \t\r\n]+")
-METHOD = re.compile(rf" ?(spf|dkim|dmarc) ?(?:/ ?1 ?)?= ?({'|'.join(WORDS)})(?![^ ])")
+METHOD = re.compile(r" ?(spf|dkim|dmarc) ?(?:/ ?1 ?)?= ?([^ ]*)")
 PROPERTY = re.compile(r" ([a-z]+) ?\. ?([a-z-]+) ?= ?([^ ]*)")
 DOMAIN = re.compile(r"[\w.-]{1,253}")
 DOMAIN_PROPERTIES = {"spf": ("smtp.mailfrom",), "dkim": ("header.d", "header.i"), "dmarc": ("header.from",)}
@@ -45,7 +46,7 @@ def results_value(verifier: str, facts: Facts) -> str:
     """The value of a header that reports our own facts, folded with LF."""
     lines = [verifier]
     for method, (domain_property, *_) in DOMAIN_PROPERTIES.items():
-        for word in WORDS:
+        for word in WORDS[method]:
             if (domains := facts.get(f"{method}:{word}")) is None:
                 continue
             policy = facts.get("dmarc:policy") if method == "dmarc" else None
@@ -77,7 +78,7 @@ def reports_in(value: bytes) -> Iterator[Report]:
     """The SPF, DKIM and DMARC results in a header's value."""
     match = VERIFIER.match(value)
     for text, comments in _results(match["results"].lower().decode(errors="replace") if match else ""):
-        if not (found := METHOD.match(text)):
+        if not (found := METHOD.match(text)) or found[2] not in WORDS[found[1]]:
             continue
         properties = {f"{kind}.{name}": given for kind, name, given in reversed(PROPERTY.findall(text))}
         identity = next((properties[name] for name in DOMAIN_PROPERTIES[found[1]] if name in properties), "")

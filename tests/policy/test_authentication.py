@@ -65,7 +65,8 @@ def test_a_failure_on_an_earlier_way_through_the_site_is_ignored():
 def test_our_own_header_reads_back_as_the_facts_that_it_was_written_from():
     facts = {"spf:softfail": "example.org", "dkim:pass": "a.example b.example", "dkim:permerror": ""}
     facts |= {"dmarc:fail": "example.org", "dmarc:policy": "reject"}
-    assert facts_in(f"Authentication-Results: {results_value('mx.example.com', facts)}\n{BORDER}") == facts
+    value = results_value("mx.example.com", facts)
+    assert facts_in(f"Authentication-Results: {value}\n{BORDER}") == facts and value.count("dmarc=") == 1
 
 
 def test_only_the_proven_domains_sole_author_is_authenticated():
