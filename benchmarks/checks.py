@@ -72,10 +72,10 @@ def crafted() -> Iterator[tuple[str, bytes, str]]:
     both = RSA.sign(small, "simple/simple")
     names = [b"from", *[b"x"] * 1200]
     yield "40,000 blanks in a row", small + b" " * 40_000 + b"x", "a@example.org"
-    for megabytes in (4, 100):
+    for megabytes in (5, 100):
         yield f"{megabytes} MB of scattered blanks", small + blanks * megabytes, "a@example.org"
     yield "5 MB of prose", small + prose(5 << 20), "a@example.org"
-    yield "4 MB of bare line feeds", small.replace(b"\r", b"") + b"\n" * (4 << 20) + b"x", "a@example.org"
+    yield "2 MB of bare line feeds", small.replace(b"\r", b"") + b"\n" * 2_000_000 + b"x", "a@example.org"
     yield "34 MB of base64", small + base64.encodebytes(noise).replace(b"\n", b"\r\n") * 25, "a@example.org"
     yield "17 MB in both canonical forms", both + b"a b\r\n" * 3_400_000, "a@example.org"
     yield "20,000 header fields", b"x:\r\n" * 20_000 + small, "a@example.org"
@@ -89,35 +89,28 @@ def crafted() -> Iterator[tuple[str, bytes, str]]:
     yield "SPF with 1,000 addresses", small, "a@hosts.example.net"
 
 
-async def cost(checks: Checks, raw: bytes, sender: str, new_clients: bool, count: int) -> tuple[float, str]:
+async def cost(checks: Checks, raw: bytes, sender: str, count: int) -> tuple[str, str]:
     """Milliseconds a message, in the best of five rounds, and the facts. Parsing is not the checks' cost."""
     message, rounds = Message(raw), []
     message.parse()
     for _ in range(5):
-        if count == 1:
-            read_record.cache_clear()
-        clients = itertools.islice(CLIENTS, count) if new_clients else ["198.18.0.1"] * count
-        envelopes = [Envelope(client=client, sender=sender, helo="a.example.org") for client in clients]
+        read_record.cache_clear()
+        envelopes = [Envelope(client=next(CLIENTS), sender=sender) for _ in range(count)]
         began = process_time()
         for envelope in envelopes:
             facts = with_doubt(message, (await checks.run(message, envelope))[0])
             results_value("mx.example.com", facts)
         rounds.append((process_time() - began) / count * 1000)
-    return min(rounds), " ".join(name for name in facts if name != "dmarc:policy")
+    return f"{min(rounds):.2f}", " ".join(name for name in facts if name != "dmarc:policy")
 
 
 async def main(server: Address) -> None:
     checks = Checks([("check:authentication", Authentication(CachingResolver([server], 30)))], 60)
-    heading("Message", "Known client, ms", "New client, ms", "Facts")
+    heading("Message", "ms", "Facts")
     for name, raw in ordinary():
-        (known, facts), (new, _) = [
-            await cost(checks, raw, "a@example.org", each, 200) for each in (False, True)
-        ]
-        row(name, f"{known:.2f}", f"{new:.2f}", facts)
-    heading("Crafted message", "ms", "Facts")
+        row(name, *await cost(checks, raw, "a@example.org", 200))
     for name, raw, sender in crafted():
-        milliseconds, facts = await cost(checks, raw, sender, True, 1)
-        row(name, f"{milliseconds:.1f}", facts)
+        row(name, *await cost(checks, raw, sender, 1))
 
 
 if __name__ == "__main__":

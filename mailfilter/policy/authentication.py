@@ -6,6 +6,7 @@ So a header is believed only where it stands higher than anything that the sende
 
 import ipaddress
 import re
+from codecs import BOM_UTF8
 from collections.abc import Collection
 from itertools import islice
 
@@ -53,6 +54,8 @@ def reported_facts(message: Message, envelope: Envelope, verifiers: Collection[s
     if not verifiers or envelope.unchecked_headers or envelope.outbound:
         return {}
     top = bytes(message.raw[: HEADER_BUDGET + 1])
+    if not envelope.frontend:
+        top = top.removeprefix(BOM_UTF8)
     head = top[: header_end(top, HEADER_BUDGET)]
     facts: dict[str, str] = {}
     for method, result, domain, policy in _believed(head, envelope, {name.lower() for name in verifiers}):

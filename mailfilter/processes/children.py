@@ -59,8 +59,7 @@ class Child:
     def _live(self, body: Callable[[Vitals], None], sheet: Sheet | None) -> int:
         try:
             _detach()
-            if sheet:
-                count_on(sheet)
+            count_on(sheet or Sheet())  # on its parent's sheet, a new series would overwrite another
             body(self.vitals)
         except BaseException as error:
             self.vitals.note(FAILURE, cause(error))

@@ -80,6 +80,7 @@ def test_every_check_gives_its_facts_and_forged_results_are_removed(site):
     ours, others = results_in(arrived)
     assert "dmarc=fail" in ours and others.startswith("other.example")
     assert site.daemon.metric("facts_total", fact="virus") == 1
+    assert site.daemon.metric("messages_total", verdict="spam") == 1  # a plugin's helper counts apart
 
 
 def test_by_milter_postfix_writes_our_header_in_place_of_forged_ones(site):
@@ -88,7 +89,11 @@ def test_by_milter_postfix_writes_our_header_in_place_of_forged_ones(site):
         postfix.start(["milter.main.cf"], SimpleNamespace(**ports), hop.url)
         with smtplib.SMTP(*postfix.address, "client.example", 30, ("127.0.0.9", 0)) as client:
             client.sendmail("ann@example.org", ["bob@example.com"], FORGED + letter())
-        assert results_in(wait_for(lambda: hop.messages)[0].content) == [
+            wait_for(lambda: hop.messages)
+            signed = RSA.sign(b"Cc:a@example.com,\r\n\t b@example.com \r\n" + letter(), "simple/simple")
+            client.sendmail("ann@example.org", ["bob@example.com"], signed)
+        assert "dkim=pass" in results_in(wait_for(lambda: hop.messages[1:])[0].content)[0]
+        assert results_in(hop.messages[0].content) == [
             "mx.example.com; spf=fail smtp.mailfrom=example.org; dkim=none;"
             " dmarc=fail (p=reject) header.from=example.org",
             "other.example; dkim=pass header.d=example.org",

@@ -58,6 +58,11 @@ def test_a_pass_is_believed_only_above_what_the_sender_wrote(header, frontends):
     assert believing == frontends
 
 
+def test_a_saved_file_may_have_a_byte_order_mark_or_an_mbox_line():
+    for start in ("\ufeff", "From ann@example.org Mon Jan  4 10:00:00 2027\n"):
+        assert facts_in(start + PASS + BORDER) == {"dmarc:pass": "example.org"}
+
+
 def test_a_failure_on_an_earlier_way_through_the_site_is_ignored():
     assert facts_in(BORDER + BORDER + PASS.replace("=pass", "=fail")) == {}
 

@@ -11,6 +11,8 @@ POLICIES = ("none", "quarantine", "reject")
 MOST_LABELS = 7
 """After the domain itself, the walk goes on from a name this long, so that it makes eight queries at most."""
 LONGEST_RECORD = 2048
+MOST_TEXTS = 100
+"""Under one name. A hostile zone could give thousands at every step of the walk."""
 
 Record = Mapping[str, str]
 
@@ -82,6 +84,8 @@ def _organisation(domain: str, records: dict[str, Record]) -> str:
 
 async def _record(name: str, resolver: Resolver) -> Record | None:
     texts = await resolver.lookup(f"_dmarc.{name}", "TXT")
+    if len(texts) > MOST_TEXTS:
+        raise DnsError("too many records")
     records = [text for text in texts if text[:20].replace(" ", "").partition(";")[0].lower() == "v=dmarc1"]
     return _read(records[0][:LONGEST_RECORD]) if len(records) == 1 else None
 

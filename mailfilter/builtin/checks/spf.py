@@ -9,7 +9,8 @@ from mailfilter.builtin.checks.addresses import packed
 from mailfilter.builtin.checks.spf_record import MACRO, Mechanism, PermanentError, read_record
 
 MOST_TERMS, MOST_VOID, MOST_HOSTS = 10, 2, 10  # 4.6.4
-MOST_ADDRESSES = 100
+MOST_RECORDS = 2000
+"""In all answers together. A hostile zone could give a hundred answers of 4,000 addresses each."""
 LONGEST_NAME, LONGEST_SENDER = 253, 320
 ESCAPES = {"%": "%", "_": " ", "-": "%20"}
 
@@ -35,14 +36,14 @@ class Evaluation:
         self._resolver, self._client, self._number = resolver, client, int.from_bytes(client)
         self._local, self._domain, self._helo = local, domain, helo
         self._address_type: RecordType = "A" if len(client) == 4 else "AAAA"
-        self._terms = self._void = 0
+        self._terms = self._void = self._records = 0
         self._names: list[str] | None = None
 
     async def result(self, domain: str) -> str:
         """The RFC's `check_host()`."""
         if "." not in domain.rstrip(".") or domain.startswith("["):
             return "none"
-        texts = await self._resolver.lookup(domain, "TXT")
+        texts = await self._lookup(domain, "TXT")
         records = [text for text in texts if text[:7].lower() in ("v=spf1", "v=spf1 ")]
         if not records:
             return "none"
@@ -85,16 +86,23 @@ class Evaluation:
         if len(hosts) > MOST_HOSTS:
             raise PermanentError
         for host in hosts:
-            if self._is_among(await self._resolver.lookup(host, self._address_type), mechanism):
+            if self._is_among(await self._lookup(host, self._address_type), mechanism):
                 return True
         return False
 
     def _is_among(self, addresses: tuple[str, ...], mechanism: Mechanism) -> bool:
-        return any(self._holds(packed(address), mechanism) for address in addresses[:MOST_ADDRESSES])
+        return any(self._holds(packed(address), mechanism) for address in addresses)
+
+    async def _lookup(self, name: str, kind: RecordType) -> tuple[str, ...]:
+        records = await self._resolver.lookup(name, kind)
+        self._records += len(records)
+        if self._records > MOST_RECORDS:
+            raise PermanentError
+        return records
 
     async def _needed(self, name: str, kind: RecordType) -> tuple[str, ...]:
         """The records that a term names. Only two terms may name none."""
-        records = await self._resolver.lookup(name, kind)
+        records = await self._lookup(name, kind)
         self._void += not records
         if self._void > MOST_VOID:
             raise PermanentError
@@ -112,7 +120,7 @@ class Evaluation:
 
     async def _if_found(self, name: str, kind: RecordType) -> tuple[str, ...]:
         try:
-            return await self._resolver.lookup(name, kind)
+            return await self._lookup(name, kind)
         except DnsDownError:
             raise
         except DnsError:
