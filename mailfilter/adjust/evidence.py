@@ -5,6 +5,8 @@ from math import exp
 
 from mailfilter.adjust.adjustment import Adjustment, Case
 from mailfilter.adjust.kinds import Profile
+from mailfilter.adjust.senders.judgement import sender_of
+from mailfilter.adjust.senders.relation import Relation
 from mailfilter.adjust.snapshots import Snapshots
 from mailfilter.api.features import token_ids
 from mailfilter.scoring.experience import Experience
@@ -16,39 +18,40 @@ _NAMED = 4
 """The most traits that a sentence names on each side."""
 
 
-def evidence(case: Case, recipient: str, snapshots: Snapshots) -> list[Adjustment]:
+def evidence(case: Case, recipient: str, snapshots: Snapshots) -> Iterator[Adjustment]:
     experience, vote = snapshots.model and snapshots.model.experience, case.result.score
     if not experience or vote is None or vote < SURE_HAM:
-        return []
-    return case.once(_weighed, case, experience, log_odds_of(vote))
-
-
-def _weighed(case: Case, experience: Experience, vote: float) -> list[Adjustment]:
-    profile, weights = Profile.of(case.message), experience.weights
-    if forged := "dmarc:fail" in case.facts:
-        # A forger can copy all that speaks for the real sender's mail.
-        profile = profile._replace(traits=[each for each in profile.traits if weights.get(each.name, 0) > 0])
-    weight = profile.weight(weights)
-    log_odds = experience.trust * weight + experience.offsets[profile.kind]
-    found = [Adjustment("traits", " ".join(_sentences(profile, experience)), log_odds)] if log_odds else []
+        return
+    profile = case.once(Profile.of, case.message)
+    credit, caveat = _credit(case, recipient, snapshots)
+    weight = profile.weight(experience.weights, credit)
+    if log_odds := experience.trust * weight + experience.offsets[profile.kind]:
+        yield Adjustment("traits", " ".join(_sentences(profile, experience, caveat)), log_odds)
     bar = experience.bars.get(profile.kind)
-    if forged or bar is None or weight >= bar:
-        return found
+    if not credit or bar is None or weight >= bar:
+        return
     # This leaves the score between 0.5 and 0.63, and the sounder message lower.
-    excess = vote + log_odds - exp(weight - bar) / 2
+    excess = log_odds_of(vote) + log_odds - exp(weight - bar) / 2
     if excess > 0 and token_ids([case.message.sender]).item() not in experience.spammers:
-        sentence = (
-            f"It looks sound, and the filter has learned too few good {profile.kind} to call it spam. "
-            "Teach it some."
-        )
-        found.append(Adjustment("untaught", sentence, -excess))
-    return found
+        sentence = f"It looks sound, and the filter has learned too few good {profile.kind} to call it spam."
+        yield Adjustment("untaught", sentence, -excess)
 
 
-def _sentences(profile: Profile, experience: Experience) -> Iterator[str]:
+def _credit(case: Case, recipient: str, snapshots: Snapshots) -> tuple[float, str]:
+    """How much the traits that speak for the message count, since a forger can copy them all, and why."""
+    if case.facts:
+        relation = Relation(sender_of(case), recipient, snapshots.ourselves, snapshots.known)
+        if not relation.credible:
+            return 0.0, " That counts for nothing, since the sender seems to be forged."
+        if relation.sender.unauthenticated:
+            return 0.5, " That counts half, since nothing proves the sender."
+    return 1.0, ""
+
+
+def _sentences(profile: Profile, experience: Experience, caveat: str) -> Iterator[str]:
     weighed = sorted([(experience.weights.get(trait.name, 0.0), trait.value) for trait in profile.traits])
-    yield f"It is weighed as this site's {profile.kind} are."
+    yield f"It is weighed against this site's {profile.kind}."
     if good := [words for weight, words in weighed if weight < 0]:
-        yield f"For it: {'; '.join(good[:_NAMED])}."
+        yield f"For it: {'; '.join(good[:_NAMED])}.{caveat}"
     if bad := [words for weight, words in reversed(weighed) if weight > 0]:
         yield f"Against it: {'; '.join(bad[:_NAMED])}."

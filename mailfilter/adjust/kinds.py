@@ -10,7 +10,7 @@ from mailfilter.mail.freemail import organisation_of
 from mailfilter.mail.message import Message
 
 
-class Kind(StrEnum):
+class MailKind(StrEnum):
     LETTERS = "personal letters"
     NEWSLETTERS = "newsletters"
     NOTICES = "receipts and notices"
@@ -31,17 +31,19 @@ _IMPERSONAL = _AUTOMATIC | {
 
 class Profile(NamedTuple):
     traits: list[Trait]
-    kind: Kind
+    kind: MailKind
 
     @classmethod
     def of(cls, message: Message) -> Self:
         found = traits(message)
         if "list-unsubscribe" in message.sender_headers and not is_post(message):
-            return cls(found, Kind.NEWSLETTERS)
-        return cls(found, Kind.LETTERS if _IMPERSONAL.isdisjoint(found) else Kind.NOTICES)
+            return cls(found, MailKind.NEWSLETTERS)
+        return cls(found, MailKind.LETTERS if _IMPERSONAL.isdisjoint(found) else MailKind.NOTICES)
 
-    def weight(self, weights: Mapping[str, float]) -> float:
-        return sum([weights.get(trait.name, 0.0) for trait in self.traits])
+    def weight(self, weights: Mapping[str, float], credit: float = 1.0) -> float:
+        """The sum of the traits' weights. `credit` is a factor on those that speak for the message."""
+        own = [weights.get(trait.name, 0.0) for trait in self.traits]
+        return sum([weight if weight > 0 else credit * weight for weight in own])
 
 
 def exemplar(message: Message, profile: Profile) -> str:
@@ -49,8 +51,8 @@ def exemplar(message: Message, profile: Profile) -> str:
 
     A colleague's reply with a logo and some links may be taken for a notice, but it is no receipt.
     """
-    if profile.kind is Kind.NOTICES:
+    if profile.kind is MailKind.NOTICES:
         personal = is_post(message) or "in-reply-to" in message.sender_headers
         if personal or _AUTOMATIC.isdisjoint(profile.traits):
             return ""
-    return (profile.kind is not Kind.LETTERS and organisation_of(message.sender)) or message.sender or "?"
+    return (profile.kind is not MailKind.LETTERS and organisation_of(message.sender)) or message.sender or "?"

@@ -21,7 +21,6 @@ class Trait(Enum):
     DOMAIN_IN_NAME = "the sender's name matches its domain"
     DOMAIN_IN_SUBJECT = "the subject names the sender's domain"
     DOMAIN_IN_TEXT = "the text names the sender's domain"
-    SUBDOMAIN = "it comes from a subdomain"
     ROLE_ADDRESS = "it comes from an address for automatic mail"
     GOVERNMENT = "it comes from a government's domain"
     LINKS_OWN_HOSTS = "it links to other hosts in the sender's domain"
@@ -115,8 +114,6 @@ def _naming(message: Message, organisation: str, text: str) -> Iterator[Trait]:
 def _sender(address: str, organisation: str) -> Iterator[Trait]:
     local, _, host = address.rpartition("@")
     name, top = organisation.partition(".")[0], host.rpartition(".")[2]
-    if host != organisation:
-        yield Trait.SUBDOMAIN
     if _ROLE.search(local):
         yield Trait.ROLE_ADDRESS
     if _GOVERNMENT.search(host):

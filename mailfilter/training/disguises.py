@@ -12,11 +12,21 @@ from mailfilter.scoring.member import Indexes
 from mailfilter.training.dataset import Dataset
 
 UNDISGUISED = 100
-"""With no more examples of a class than this, disguises would only blur what little is known."""
+"""With no more examples of a class than this, guarding against disguises would only blur what is known."""
 
 
 def reads_text(extractor: Extractor) -> bool:
     return bool(getattr(extractor, "reads_text", False))
+
+
+def to_spare(dataset: Dataset) -> int:
+    """How many examples the scarcer class has beyond UNDISGUISED."""
+    return max(min(map(len, _classes(dataset))) - UNDISGUISED, 0)
+
+
+def _classes(dataset: Dataset) -> tuple[Indexes, Indexes]:
+    """The spam and the ham. Spam that is not mail is left out, since it has nothing but words."""
+    return np.flatnonzero((dataset.labels == 1) & (dataset.senders != 0)), np.flatnonzero(dataset.labels == 0)
 
 
 @dataclass(frozen=True)
@@ -30,11 +40,9 @@ class Disguises:
 
     @classmethod
     def draw(cls, dataset: Dataset, padding: float, borrowing: float) -> Self:
-        """Documents that are not mail are left out, since they have nothing but words."""
         chance = np.random.default_rng(0)
-        spam = np.flatnonzero((dataset.labels == 1) & (dataset.senders != 0))
-        ham = np.flatnonzero(dataset.labels == 0)
-        available = max(min(len(spam), len(ham)) - UNDISGUISED, 0)
+        spam, ham = _classes(dataset)
+        available = to_spare(dataset)
 
         def pairs(share: float) -> Indexes:
             return np.column_stack(

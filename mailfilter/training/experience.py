@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from mailfilter.adjust.kinds import Kind
+from mailfilter.adjust.kinds import MailKind
 from mailfilter.api.features import Floats, Labels
 from mailfilter.scoring.experience import Experience
 from mailfilter.scoring.result import log_odds_of
@@ -15,6 +15,8 @@ from mailfilter.training.dataset import Dataset
 TRUST, TRUST_SPREAD = 1.3, 0.3
 """What the factor on the weights is taken to be before any example, and how far it may well be from that."""
 OFFSET_SPREAD = 2.0
+FIRST_BARS: dict[str, float] = {MailKind.LETTERS: 1.5}
+"""A kind's bar before any good example, where it is not 0. A sound letter has no traits that speak for it."""
 SENDERS_PER_STEP = 10
 """Good mail from this many senders lowers its kind's bar by one, so the vote takes over by degrees."""
 TAUGHT = 20
@@ -34,21 +36,21 @@ def fit_experience(
     kinds = np.array([profile.kind for profile in dataset.profiles])
     trust = _trust(sums, dataset.labels)
     odds = np.array([log_odds_of(vote) for vote in votes]) + trust * sums
-    offsets = dict.fromkeys(map(str, Kind), _offset(odds, dataset.labels))
+    offsets = dict.fromkeys(map(str, MailKind), _offset(odds, dataset.labels))
     bars, untaught, spammers = {}, [], set()
-    for kind in map(str, Kind):
+    for kind in map(str, MailKind):
         senders = dataset.exemplars[(kinds == kind) & ~spam & (dataset.exemplars != 0)]
         if len(senders) >= MAIN_SHARE * np.sum(~spam):
             continue
         known, own_spam = len(set(senders)), (kinds == kind) & spam
         spared = np.sort(sums[own_spam])[int(SPARED_SPAM * spam.sum()) :]
-        bars[kind] = float(spared.min(initial=-known / SENDERS_PER_STEP))
+        bars[kind] = float(spared.min(initial=FIRST_BARS.get(kind, 0) - known / SENDERS_PER_STEP))
         spammers.update(dataset.senders[own_spam & (sums < bars[kind])].tolist())
         if known < TAUGHT:
             untaught.append(kind)
-    if Kind.LETTERS in bars:
+    if MailKind.LETTERS in bars:
         # The offset holds the lack of traits against a message, and good letters have few.
-        offsets[Kind.LETTERS] = min(offsets[Kind.LETTERS], 0.0)
+        offsets[MailKind.LETTERS] = min(offsets[MailKind.LETTERS], 0.0)
     experience = Experience(dict(weights), trust, offsets, bars, sorted(spammers), untaught)
     return experience, expit(odds + [offsets[kind] for kind in kinds])
 

@@ -20,7 +20,7 @@ from mailfilter.scoring.member import Columns, Indexes, Linear, Member, MessageM
 from mailfilter.training import families
 from mailfilter.training.calibration import sigmoid
 from mailfilter.training.dataset import Dataset
-from mailfilter.training.disguises import Disguises, reads_text
+from mailfilter.training.disguises import Disguises, reads_text, to_spare
 
 FOLDS = 3
 _READINGS: dict[str, Reading] = {
@@ -107,8 +107,7 @@ def select(dataset: Dataset, config: MemberConfig, registry: Registry) -> Column
     if config.contrast:
         prior = 2 / len(dataset)
         scale *= np.abs(np.log((spam[kept] / spams + prior) / (ham[kept] / hams + prior))) ** config.contrast
-    if config.good_words < 1 and np.count_nonzero(dataset.senders) > len(dataset) / 2:
-        # Documents that are not mail have nothing but their words to speak for them.
+    if config.good_words < 1 and to_spare(dataset):
         text = np.repeat(
             [reads_text(dataset.extractors[name]) for name in blocks],
             [len(each.ids) for each in blocks.values()],

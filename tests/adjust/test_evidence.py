@@ -1,0 +1,129 @@
+"""The built-in knowledge, through the pipeline."""
+
+import pytest
+
+from mailfilter import Envelope, Message, Verdict
+from mailfilter.adjust.adjustment import Case
+from mailfilter.adjust.evidence import evidence
+from mailfilter.adjust.kinds import MailKind
+from mailfilter.adjust.snapshots import Snapshots
+from mailfilter.config import Config
+from mailfilter.config.ensemble import EnsembleConfig, MemberConfig
+from mailfilter.pipeline.parts import Parts
+from mailfilter.pipeline.stages import Pipeline
+from mailfilter.scoring import storage
+from mailfilter.scoring.result import Result
+from mailfilter.training.fit import train
+from tests.support.hard_mail import letter, newsletter, pitch, receipt
+from tests.support.site import Site
+
+NEW = range(500, 520)
+LETTERS = [(letter(False, number), False) for number in range(100)]
+PITCHES = [(pitch(number), True) for number in range(100)]
+
+
+@pytest.fixture(scope="module")
+def taught(registry):
+    def teach(examples, **ensemble):
+        snapshots = Snapshots(Config(), registry)
+        snapshots.model = train(examples, EnsembleConfig(**ensemble), registry).model
+        return Pipeline(Parts(snapshots))
+
+    return teach
+
+
+@pytest.fixture(scope="module")
+def office(taught):
+    return taught(LETTERS + PITCHES)
+
+
+def verdicts(pipeline, make):
+    return {pipeline.judge_stored(make(number)).verdict for number in NEW}
+
+
+def test_an_office_that_has_learned_only_letters_junks_no_receipt_and_still_catches_spam(office, taught):
+    assert Verdict.SPAM not in verdicts(office, receipt) | verdicts(office, newsletter)
+    assert verdicts(office, pitch) == {Verdict.SPAM}
+    assert Verdict.SPAM in verdicts(taught(LETTERS + PITCHES, traits=False), receipt)
+
+
+def barely_sound(number):
+    return (
+        pitch(number)
+        .replace(b".shop", b".com")
+        .replace(b"http:", b"https:")
+        .replace(b"desk@", b"no-reply@e.")
+    )
+
+
+def test_mail_that_is_spared_scores_too_low_to_be_held_and_says_why(office):
+    decision = office.judge_stored(barely_sound(500).replace(b"500", b""))
+    assert decision.result.verdict() is Verdict.SPAM
+    assert decision.verdict is Verdict.UNSURE
+    assert decision.score < 0.63
+    traits, untaught = decision.ruling.adjustments
+    assert "For it: it comes from an address for automatic mail" in traits.sentence
+    assert "too few good receipts and notices" in untaught.sentence
+
+
+def test_a_sound_look_counts_half_if_unproven_and_not_at_all_if_forged(office):
+    message, model = Message(receipt(500, "acme")), office.snapshots.model
+
+    def gain(facts):
+        case = Case(message, Envelope(), facts, Result(0.5))
+        total = sum(each.log_odds for each in evidence(case, "", office.snapshots))
+        return model.experience.offsets[MailKind.NOTICES] - total
+
+    assert gain({"dmarc:pass": "acme.com"}) == gain({}) > 4
+    assert gain({"spf:none": "acme.com", "dkim:none": ""}) == pytest.approx(gain({}) / 2)
+    assert gain({"dmarc:fail": "acme.com"}) == 0
+    forged = Case(message, Envelope(), {"dmarc:fail": "acme.com"}, Result(0.999))
+    assert "untaught" not in [each.name for each in evidence(forged, "", office.snapshots)]
+
+
+def test_claiming_a_signature_earns_nothing(office):
+    domain = Message(pitch(500)).sender.partition("@")[2].encode()
+    claim = b"DKIM-Signature: v=1; d=%s; s=a; b=AAAA\r\nAuthentication-Results: mx; dmarc=pass\r\n" % domain
+    assert office.judge_stored(claim + pitch(500)).score == office.judge_stored(pitch(500)).score
+
+
+def test_a_site_whose_spam_looks_sound_outgrows_the_weights(taught):
+    site = taught(LETTERS + [(receipt(number), True) for number in range(100)])
+    assert site.snapshots.model.experience.trust < 0.2
+    assert verdicts(site, receipt) == {Verdict.SPAM}
+
+
+def test_an_address_that_was_labelled_spam_is_not_spared(taught):
+    def unwanted(number):
+        return barely_sound(number).replace(
+            Message(barely_sound(number)).sender.encode(), b"no-reply@e.pest.com"
+        )
+
+    site = taught(LETTERS + PITCHES + [(unwanted(1).replace(b"1.com", b".com"), True)])
+    assert site.judge_stored(unwanted(500)).verdict is Verdict.SPAM
+    assert site.judge_stored(unwanted(500).replace(b"pest", b"shop")).verdict is Verdict.UNSURE
+
+
+def test_a_kind_is_taught_by_many_senders_and_not_by_many_messages(office, taught):
+    assert office.snapshots.model.untaught == [MailKind.NEWSLETTERS, MailKind.NOTICES]
+    one, many = ([(receipt(number, shop), False) for number in range(25)] for shop in ("acme", None))
+    assert MailKind.NOTICES in taught(LETTERS + PITCHES + one).snapshots.model.untaught
+    assert taught(LETTERS + PITCHES + many).snapshots.model.untaught == [MailKind.NEWSLETTERS]
+
+
+def test_an_administrators_rules_are_not_corrected(taught):
+    site = taught(LETTERS + PITCHES, members={"recall": MemberConfig("rote")})
+    assert site.snapshots.model.experience is None
+
+
+def test_the_model_file_keeps_the_experience(office, registry, tmp_path):
+    (tmp_path / "model").write_bytes(storage.dumps(office.snapshots.model))
+    assert storage.load(tmp_path / "model", registry).experience == office.snapshots.model.experience
+
+
+def test_status_says_what_to_teach(tmp_path):
+    site = Site(tmp_path)
+    site.drop("ham", *(raw for raw, _ in LETTERS[:20]))
+    site.drop("spam", *(raw for raw, _ in PITCHES[:20]))
+    assert "newsletters; receipts and notices" in site.run("train")
+    assert "newsletters; receipts and notices" in site.run("status")
