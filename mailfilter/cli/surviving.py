@@ -47,7 +47,7 @@ def survive(config: Config, work: Callable[[], None]) -> None:
         if (part := killers.accuse(child)) is None:
             if (code := child.exit_code or 0) < 0:
                 warn(child.cause)
-            sys.exit(code if code >= 0 else 128 - code)
+            os._exit(code if code >= 0 else 128 - code)  # the child has done all the tidying up
         loss = f"{part} took the process down on one message ({child.cause})"
         if _reads_a_stream(context):
             raise MailfilterError(f"{loss}; give the input again, and it will be spared that message")

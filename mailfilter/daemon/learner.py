@@ -60,7 +60,8 @@ def run(config: Config, registry: Registry, heartbeat: Callable[[], None], train
             except (StoreError, OSError) as error:
                 if trouble != (trouble := cause(error)):
                     log.error("learning is paused: %s", trouble)
-                    troubles.report("store", f"learning is paused: {trouble}")
+                    why = error.strerror if isinstance(error, OSError) else trouble  # a path may name a user
+                    troubles.report("store", f"learning is paused: {why}")
             else:
                 if trouble:
                     log.info("learning has resumed")

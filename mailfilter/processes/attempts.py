@@ -1,8 +1,8 @@
 """Parsing and running parts on stored mail, in the learner, the trainer or a command, at no risk to the rest.
 
 What raises or overruns is an error for the caller to catch. What kills the process is put on the list of
-killers by its parent, which starts the work again, and then raises as well. Code that just reads a
-message outside any attempt is safe too: to it, one that cannot be parsed is empty.
+killers by its parent, which starts the work again; this time that attempt is an error too. To code that reads
+a message outside any attempt, one that cannot be parsed is empty.
 """
 
 import threading

@@ -108,11 +108,15 @@ class Child:
         return self.exit_code is not None
 
     @property
+    def how_it_ended(self) -> str:
+        """This holds none of the child's own words, which may quote mail."""
+        code = self.exit_code or 0
+        return self._killed_for or (f"killed by signal {-code}" if code < 0 else f"exited with status {code}")
+
+    @property
     def cause(self) -> str:
         """Why it ended."""
-        code = self.exit_code or 0
-        how = f"killed by signal {-code}" if code < 0 else f"exited with status {code}"
-        return self._killed_for or self.vitals.text(FAILURE) or how
+        return self._killed_for or self.vitals.text(FAILURE) or self.how_it_ended
 
 
 def _die_with(parent: int) -> None:

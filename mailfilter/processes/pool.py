@@ -120,7 +120,7 @@ class ProcessPool:
     def _note_end(self, child: Child, blamed: bool) -> None:
         """Note the end of a child that was not asked to stop."""
         self._log_loss(child)
-        self._losses, self._last_cause = self._losses + 1, child.cause
+        self._losses, self._last_cause = self._losses + 1, child.how_it_ended
         RESTARTS.labels(self.role, "stuck" if child.killed else "died").inc()
         if not child.ready:
             self.failed_start = child
