@@ -7,7 +7,7 @@ class Envelope(msgspec.Struct, frozen=True, gc=False):
     """A field that the front end was not told is empty. A message read from a file has only recipients."""
 
     frontend: str = ""
-    """How the message reached us: `smtp`, `lmtp`, `milter` or `spamd`."""
+    """How the message reached us: `smtp`, `lmtp`, `milter`, `spamd` or `rspamd`."""
     peer: str = ""
     """The IP address that connected to us, which is usually the site's own mail server."""
     client: str | None = None

@@ -17,7 +17,7 @@ from mailfilter.config.history import HistoryConfig
 from mailfilter.config.learning import LearningConfig, StoreConfig
 from mailfilter.config.policy import PolicyConfig
 from mailfilter.config.section import Section
-from mailfilter.config.serving import LimitsConfig, MilterConfig, SmtpConfig, SpamdConfig
+from mailfilter.config.serving import LimitsConfig, MilterConfig, RspamdConfig, SmtpConfig, SpamdConfig
 from mailfilter.config.web import DigestConfig, WebConfig
 
 SYSTEM_CONFIG = Path("/etc/mailfilter/mailfilter.toml")
@@ -38,6 +38,7 @@ class Config(Section, frozen=True):
     smtp: SmtpConfig = field(default_factory=SmtpConfig)
     milter: MilterConfig = field(default_factory=MilterConfig)
     spamd: SpamdConfig = field(default_factory=SpamdConfig)
+    rspamd: RspamdConfig = field(default_factory=RspamdConfig)
     limits: LimitsConfig = field(default_factory=LimitsConfig)
     policy: PolicyConfig = field(default_factory=PolicyConfig)
     dns: DnsConfig = field(default_factory=DnsConfig)

@@ -71,7 +71,7 @@ LOOPBACK = (Peers("127.0.0.0/8"), Peers("::1"))
 
 class SmtpConfig(Section, frozen=True):
     enabled: bool = True
-    """False leaves only the milter and spamd front ends."""
+    """False leaves only the other front ends."""
     listen: Address = Address("127.0.0.1:10025")
     """Takes SMTP, and LMTP from clients that say LHLO."""
     next_hop: NextHop = NextHop("smtp://127.0.0.1:10026")
@@ -122,6 +122,17 @@ class SpamdConfig(Section, frozen=True):
     """Which of them may teach the filter, as `spamc -L` does."""
 
 
+class RspamdConfig(Section, frozen=True):
+    listen: Address | None = None
+    """Off unless given."""
+    peers: tuple[Peers, ...] = LOOPBACK
+    """Who may connect."""
+    password: str = ""
+    """With it, any of them may teach the filter."""
+    learn_peers: tuple[Peers, ...] = ()
+    """Which of them may teach it without a password."""
+
+
 class LimitsConfig(Section, frozen=True):
     message_bytes: Count = 128 * MEGABYTE
     """The largest message, after any decompression."""
@@ -136,7 +147,7 @@ class LimitsConfig(Section, frozen=True):
     spool_bytes: Count = 4096 * MEGABYTE
     """Disk for large messages in transit. The workers take equal shares, of one message at least."""
     idle_seconds: Seconds = 300.0
-    """How long an SMTP or spamd client may stay silent."""
+    """How long any client but a milter's may stay silent."""
     message_seconds: Seconds = 3600.0
     """How long a connection may go without completing a message."""
     next_hop_seconds: Seconds = 90.0

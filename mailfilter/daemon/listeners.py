@@ -15,6 +15,7 @@ from mailfilter.config.serving import Address
 from mailfilter.frontends.milter.handover import Handover
 
 BACKLOG = 4096
+SOCKET_NAMES = ("milter", "spamd", "rspamd", "web", "metrics")
 UNIX_UMASK = 0o117  # for our user and group
 
 
@@ -74,7 +75,7 @@ class Listeners:
         names = {address: name for name, address in addresses.items()}
         for label, listener in activated:
             address = address_of(listener)
-            name = names.get(address) or (label if label in ("milter", "spamd", "web", "metrics") else "smtp")
+            name = names.get(address) or (label if label in SOCKET_NAMES else "smtp")
             if name not in addresses or name in self._activated:
                 raise ConfigError(f"systemd passed a socket on {address}, and no `listen` is left for it")
             listener.setblocking(False)

@@ -53,7 +53,7 @@ class PrivateDaemon:
             self.process.kill()
             self.process.wait()
             raise
-        listeners = ("smtp", "milter", "spamd", "web", "metrics")
+        listeners = ("smtp", "milter", "spamd", "rspamd", "web", "metrics")
         self.addresses = {name: Address(ready[name]) for name in listeners if name in ready}
         return self
 

@@ -14,6 +14,7 @@ from mailfilter.delivery import tls
 from mailfilter.delivery.nexthop import Hop, open_hop
 from mailfilter.frontends.milter.handover import Handover
 from mailfilter.frontends.milter.session import MilterSession
+from mailfilter.frontends.rspamd.session import RspamdSession
 from mailfilter.frontends.services import Services, Submit
 from mailfilter.frontends.smtp.channel import quieten_aiosmtpd
 from mailfilter.frontends.smtp.session import SmtpSession
@@ -31,6 +32,7 @@ def addresses(config: Config) -> dict[str, Address]:
         "smtp": config.smtp.listen if config.smtp.enabled else None,
         "milter": config.milter.listen,
         "spamd": config.spamd.listen,
+        "rspamd": config.rspamd.listen,
     }
     return {name: address for name, address in wanted.items() if address}
 
@@ -97,6 +99,7 @@ async def start(
         "smtp": lambda: SmtpSession(services, certificates, hop),
         "milter": lambda: MilterSession(services),
         "spamd": lambda: SpamdSession(services),
+        "rspamd": lambda: RspamdSession(services),
     }
     loop = asyncio.get_running_loop()
     servers = [

@@ -47,6 +47,12 @@ def deferral(decision: Decision) -> Reply:
     return UNSCANNED
 
 
+def unreadable(why: str) -> Reply:
+    """For a mail server whose request we cannot read. That is no fault of the message's."""
+    log.warning("a request cannot be read: %s", why)
+    return Reply.of(f"451 4.3.0 The filter's request failed: {why}")
+
+
 def rejection(decision: Decision) -> Reply:
     why = "by local policy" if decision.reason.startswith(RULE) else "as spam"
     return Reply.of(f"550 5.7.1 Rejected {why}; if that is wrong, tell the postmaster id={decision.id}")

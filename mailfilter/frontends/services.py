@@ -31,13 +31,15 @@ class Services:
         self.quarantine = Quarantine(config)
         self._pipeline = pipeline
 
-    def run(self, spool: Spool, envelope: Envelope, strongest: Action, act: Act[Answer]) -> Awaitable[Answer]:
+    def run(
+        self, spool: Spool, envelope: Envelope, strongest: Action, act: Act[Answer], *, may_hold: bool = True
+    ) -> Awaitable[Answer]:
         """Take a message through the pipeline. An oversized header is refused, unless that would bounce."""
         raw = spool.view()
         may_refuse = strongest is Action.REJECT and not self.config.policy.shadow
         if may_refuse and header_too_large(raw, self.config.limits.header_bytes):
             raise LimitError("header_bytes")
-        return self._pipeline.run(raw, envelope, strongest, act)
+        return self._pipeline.run(raw, envelope, strongest, act, may_hold=may_hold)
 
     def stamp(self, raw: bytes | mmap, decision: Decision, trace: str = "") -> tuple[bytes, int]:
         passed_on = decision.action is Action.TAG

@@ -2,7 +2,7 @@
 
 from mailfilter.metrics.instruments import SECONDS, Counter, Gauge, Histogram
 
-LISTENERS = ("smtp", "milter", "spamd")
+LISTENERS = ("smtp", "milter", "spamd", "rspamd")
 
 CONNECTIONS = Counter("connections", "Connections that were served.", frontend=LISTENERS)
 OPEN_CONNECTIONS = Gauge("open_connections", "Connections that are open now.", frontend=LISTENERS)

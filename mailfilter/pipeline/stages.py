@@ -44,11 +44,21 @@ class Pipeline:
         self._keeps_copies = self.snapshots.config.history.copy_days > 0
         self._record = record
 
-    async def run(self, raw: bytes | mmap, envelope: Envelope, strongest: Action, act: Act[Answer]) -> Answer:
+    async def run(
+        self,
+        raw: bytes | mmap,
+        envelope: Envelope,
+        strongest: Action,
+        act: Act[Answer],
+        *,
+        may_hold: bool = True,
+    ) -> Answer:
         """Judge a message, have the front end act on it, and record the outcome. Only `act` can raise."""
         began = perf_counter()
         decision = await self.judge(raw, envelope, strongest)
         copy = within_budget(raw) if self._keeps_copies and not decision.envelope.outbound else b""
+        if not may_hold and decision.ruling.action is Action.QUARANTINE:
+            decision = replace(decision, ruling=replace(decision.ruling, action=Action.TAG))
         del raw  # the pages that the scan touched need not stay in memory while the next hop is slow
         try:
             fate, detail, answer = await act(decision)

@@ -11,7 +11,7 @@ from mailfilter.api.facts import Facts
 from mailfilter.api.verdict import Verdict
 from mailfilter.scoring.result import Result
 
-FRONTENDS = ("smtp", "lmtp", "milter", "spamd")
+FRONTENDS = ("smtp", "lmtp", "milter", "spamd", "rspamd")
 
 
 class Action(StrEnum):

@@ -45,6 +45,11 @@ def summary(decision: Decision) -> str:
     return text if decision.reason == VerdictReason.VOTE else f"{text}; reason={decision.reason}"
 
 
+def symbol(decision: Decision) -> str:
+    """The verdict as the name of a rule, as the clients of spamd and Rspamd show it."""
+    return f"MAILFILTER_{(Verdict.UNSCANNED if decision.shadow else decision.verdict).upper()}"
+
+
 def reason_in(header: str) -> str:
     """The reason in a value that `summary` wrote."""
     return header.partition("; reason=")[2].strip() or VerdictReason.VOTE

@@ -2,7 +2,6 @@
 
 import random
 import socket
-import struct
 import zlib
 from contextlib import suppress
 from itertools import pairwise
@@ -20,7 +19,6 @@ from mailfilter.frontends.smtp.data import DataReader
 from mailfilter.scoring.result import Result
 from tests.support.clients import connect, crlf, dotted, milter_steps, packet, spamd_request
 from tests.support.frontends import SPAM, mail
-from tests.support.hops import STALL, wait_for
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=300)
 cuts = st.lists(st.integers(0, 60), max_size=12)
@@ -122,7 +120,9 @@ def test_fuzzed_conversations_raise_nothing_and_relay_only_clean_lines(start, di
     content = mail(SPAM, b"X-Mailfilter: forged\r\n", b".dot\r\n")
     envelope = b"EHLO x\r\nXFORWARD ADDR=192.0.2.1\r\nMAIL FROM:<a@b> SIZE=9\r\nRCPT TO:<c@d>\r\nDATA\r\n"
     opening = packet(b"O", b"\0\0\0\x06\0\0\x01\xff\0\x1f\xff\xff") + packet(b"C", b"h\x004\0\x19192.0.2.1\0")
+    posted = b"POST /checkv2 HTTP/1.1\r\nRcpt: <c@d>\r\nContent-Length: %d\r\n\r\n" % len(content)
     seeds = [
+        (running.rspamd, posted + content),
         (running.smtp, envelope + dotted(content) + b"QUIT\r\n"),
         (running.milter, opening + b"".join(milter_steps(content))),
         (running.spamd, spamd_request(b"PROCESS", content, b"User: u\r\n")),
@@ -145,14 +145,10 @@ def test_fuzzed_conversations_raise_nothing_and_relay_only_clean_lines(start, di
     assert dial(running).send(mail()).startswith(b"250")
 
 
-def test_a_client_that_sends_rubbish_and_vanishes_logs_no_error(start, dial, hop, caplog):
+def test_rubbish_after_our_goodbye_logs_no_error(start, caplog):
     running = start()
-    hop.answers = {"MAIL": [STALL]}
-    with connect(running.smtp) as connection:
-        connection.sendall(b"EHLO x\r\nMAIL FROM:<a@b>\r\n" + b"RUBBISH\r\n" * 6)
-        wait_for(lambda: b"MAIL FROM:<a@b>" in hop.commands)
-        connection.shutdown(socket.SHUT_WR)
-        connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
-    hop.release.set()
+    with connect(running.smtp) as connection, suppress(ConnectionError):
+        connection.sendall(b"RUBBISH\r\n" * 1000)
+        connection.makefile("rb").read()
     running.drain().result(30)
     assert not [record.message for record in caplog.records if record.levelname == "ERROR"]

@@ -67,7 +67,7 @@ def make_certificate(folder, name):
 
 
 class Filter:
-    """`smtp`, `milter` and `spamd` are addresses to connect to."""
+    """`smtp`, `milter`, `spamd` and `rspamd` are addresses to connect to."""
 
     def __init__(self, folder, scan=scripted_scan, unix=False, **sections):
         self.config_file = write_config(folder, **sections)
@@ -78,9 +78,11 @@ class Filter:
             name: socket.create_server(str(folder / name), family=socket.AF_UNIX)
             if unix
             else socket.create_server(("127.0.0.1", 0))
-            for name in ("smtp", "milter", "spamd")
+            for name in ("smtp", "milter", "spamd", "rspamd")
         }
-        self.smtp, self.milter, self.spamd = (listener.getsockname() for listener in sockets.values())
+        self.smtp, self.milter, self.spamd, self.rspamd = (
+            listener.getsockname() for listener in sockets.values()
+        )
         self._loop = uvloop.new_event_loop()
         self._loop.set_exception_handler(lambda _, context: self.faults.append(context))
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)

@@ -20,6 +20,7 @@ KEYS = {
     "milter": "milter.listen",
     "spamd": "spamd.listen",
     "web": "web.listen",
+    "rspamd": "rspamd.listen",
     "workers": "daemon.workers",
     "store": "store.url",
 }
@@ -34,6 +35,7 @@ OPTIONS = (
     click.option("--milter", metavar="H:P", help="Also speak milter."),
     click.option("--spamd", metavar="H:P", help="Also speak the spamd protocol."),
     click.option("--web", metavar="H:P", help="Also serve the console."),
+    click.option("--rspamd", metavar="H:P", help="Also speak Rspamd's protocol."),
     click.option("--workers", type=int, metavar="N", help="Processes.  [default: one per core, 2 to 4]"),
     click.option("--store", metavar="URL", help="The examples' database.  [default: SQLite in the state]"),
 )

@@ -1,11 +1,8 @@
 """A spamd request: a command line and headers, as in HTTP, and then the message."""
 
-import asyncio
 import re
-import zlib
 from typing import NamedTuple, Self
 
-from mailfilter.frontends.spool import CHUNK_BYTES, Spool
 from mailfilter.store.lesson import Label
 
 LONGEST_HEAD = 8192
@@ -51,21 +48,3 @@ class Request(NamedTuple):
         elif b"local" in self.headers.get(b"remove", b""):
             return "forget", b"DidRemove: local"
         raise RequestError("76 EX_PROTOCOL: TELL needs Set: local with a Message-class, or Remove: local")
-
-
-async def inflate(packed: Spool, plain: Spool, limit: int) -> None:
-    """Stops as soon as `plain` is over `limit`, and lets other connections run meanwhile."""
-    packed.view()  # raises if it was not kept
-    stream = zlib.decompressobj()
-    try:
-        for chunk in packed.chunks():
-            while not stream.eof and (piece := stream.decompress(chunk, CHUNK_BYTES)):
-                plain.write(piece)
-                if plain.size > limit:
-                    return
-                chunk = stream.unconsumed_tail
-                await asyncio.sleep(0)
-    except zlib.error as error:
-        raise RequestError("65 EX_DATAERR: bad compressed data") from error
-    if not stream.eof:
-        raise RequestError("65 EX_DATAERR: the compressed data is cut short")

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from mailfilter.api.envelope import Envelope
-from mailfilter.api.verdict import Verdict
 from mailfilter.frontends.services import Services
 from mailfilter.frontends.spamd.request import Request
 from mailfilter.frontends.spool import Spool
 from mailfilter.mail.recipients import readable
 from mailfilter.policy.decision import Action, Decision, Fate
-from mailfilter.policy.stamp import REQUIRED_POINTS, points, summary
+from mailfilter.policy.stamp import REQUIRED_POINTS, points, summary, symbol
 
 OK = b"SPAMD/1.1 0 EX_OK\r\n"
 UNSCANNED = b"SPAMD/1.1 75 EX_TEMPFAIL: the message could not be scanned\r\n"
@@ -41,8 +40,7 @@ async def _act(
             end = blank.end() if blank else raw.find(b"\n", offset, offset + 2) + 1
             body, offset = body + raw[offset:end], len(raw)
     elif command == b"SYMBOLS":
-        verdict = Verdict.UNSCANNED if decision.shadow else decision.verdict
-        body = f"MAILFILTER_{verdict.upper()}".encode()
+        body = symbol(decision).encode()
     elif command == b"REPORT" or (command == b"REPORT_IFSPAM" and is_spam):
         body = f"mailfilter: {summary(decision)}\n".encode()
     head = OK
