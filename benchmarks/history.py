@@ -71,7 +71,11 @@ def main() -> None:
             admin.search(config, database, query, 50)
             paged = time.perf_counter()
             command = [sys.executable, "-m", "mailfilter", "history", *options.split(), "--state", state]
-            subprocess.run([*command, *(["--store", given.store] if given.store else [])], capture_output=True, check=True)
+            subprocess.run(
+                [*command, *(["--store", given.store] if given.store else [])],
+                capture_output=True,
+                check=True,
+            )
             row(options, f"{(paged - began) * 1e3:.0f} ms", f"{(time.perf_counter() - paged) * 1e3:.0f} ms")
 
 

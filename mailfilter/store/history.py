@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 import msgspec
 from msgspec.structs import replace
-from sqlalchemy import Connection, or_, select, tuple_
+from sqlalchemy import Connection, Table, func, or_, select, tuple_
 
 from mailfilter import disk
 from mailfilter.config import Config
@@ -51,11 +51,8 @@ def add(db: Connection, records: Sequence[Record]) -> list[Record]:
             del new[known]
     if not new:
         return []
-    db.execute(history.insert(), [_searched_row(record) for record in new.values()])
-    db.execute(
-        history_records.insert(),
-        [{"id": each.id, "identity": each.identity or None, "data": _stored(each)} for each in new.values()],
-    )
+    _insert(db, history, [_searched_row(record) for record in new.values()])
+    _insert(db, history_records, [(each.id, each.identity or None, _stored(each)) for each in new.values()])
     counts = Counter((int(each.time // HOUR), each.verdict, each.action) for each in new.values())
     for (hour, verdict, action), number in counts.items():
         key = {"hour": hour, "verdict": verdict, "action": action}
@@ -72,10 +69,11 @@ def search(
     columns, place = history.c, tuple_(history.c.time, history.c.id)
     found = select(columns.id).limit(limit)
     found = found.order_by(*([columns.time.desc(), columns.id.desc()] if newest_first else place.clauses))
+    position = func.instr if db.dialect.name == "sqlite" else func.strpos  # several times as quick as LIKE
     for name, texts in query.needles().items():
         if len(texts) > 1:  # they differ only at their ends, so one test rules out nearly every row
-            found = found.where(columns[name].contains(texts[0].strip(" @."), autoescape=True))
-        found = found.where(or_(*[columns[name].contains(text, autoescape=True) for text in texts]))
+            found = found.where(position(columns[name], texts[0].strip(" @.")) > 0)
+        found = found.where(or_(*[position(columns[name], text) > 0 for text in texts]))
     for name, value in (("verdict", query.verdict), ("action", query.action)):
         if value:
             found = found.where(columns[name] == value)
@@ -142,9 +140,14 @@ def _stored(record: Record) -> bytes:
     return _encode(replace(record, sightings=()) if record.sightings else record)
 
 
-def _searched_row(record: Record) -> dict[str, object]:
-    row: dict[str, object] = {name: storable(text) for name, text in record.searchable().items()}
-    return row | {"time": record.time, "id": record.id, "verdict": record.verdict, "action": record.action}
+def _searched_row(record: Record) -> tuple[object, ...]:
+    return record.time, record.id, record.verdict, record.action, *map(storable, record.searchable().values())
+
+
+def _insert(db: Connection, table: Table, rows: list[tuple[object, ...]]) -> None:
+    """The rows go straight to the driver, in the order of the table's columns. That halves their cost."""
+    marks = ", ".join(["?" if db.dialect.paramstyle == "qmark" else "%s"] * len(table.columns))
+    db.exec_driver_sql(f"INSERT INTO {table.name} ({', '.join(table.columns.keys())}) VALUES ({marks})", rows)
 
 
 def _load(db: Connection, column: str, values: Sequence[str]) -> Iterator[Record]:

@@ -62,7 +62,7 @@ class Record(msgspec.Struct, frozen=True, gc=False, array_like=True):
     """These travel with the record, but are stored in a table of their own."""
 
     def searchable(self) -> dict[str, str]:
-        """The text of each column that `Query.needles` names."""
+        """The text of each column that `Query.needles` names, in the order of the table."""
         return {
             "queue_ids": f" {self.queue_id} {self.next_queue_id} ".lower(),
             "senders": _spaced((self.author, self.sender)),
@@ -126,7 +126,13 @@ def storable(text: str) -> str:
 
 
 def _spaced(addresses: Iterable[str]) -> str:
-    return f" {' '.join(map(mailbox, addresses))} "
+    return f" {' '.join(map(_dotted, addresses))} "
+
+
+def _dotted(address: str) -> str:
+    """As `ann@.example.com`, so that one search for `.example.com` finds a domain and its subdomains."""
+    local, at, domain = mailbox(address).rpartition("@")
+    return f"{local}@.{domain}" if at else f"{domain}@."
 
 
 def _folded(text: str) -> str:
@@ -134,10 +140,7 @@ def _folded(text: str) -> str:
 
 
 def _address_needles(given: str) -> list[str]:
-    name = mailbox(given.strip().removeprefix("<").removesuffix(">"))
-    if not name:
-        return []
-    if "@" in name[1:]:
-        return [f" {name} "]
-    domain = [f"@{name.lstrip('@')} ", f".{name.lstrip('@')} "]
-    return domain if name.startswith("@") else [*domain, f" {name}@", f" {name} "]
+    name = given.strip().removeprefix("<").removesuffix(">")
+    if "@" in name:
+        return [f".{mailbox(name)[1:]} " if name.startswith("@") else f" {_dotted(name)} "]
+    return [f".{mailbox(name)} ", f" {mailbox(name)}@"] if name else []

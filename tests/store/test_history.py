@@ -49,6 +49,7 @@ def test_a_message_is_found_by_whatever_the_postmaster_was_told(site):
         (("--to", "<ann+other@example.com>"), "a1"),
         (("--to", "ann"), "a1 c3"),
         (("--to", "example.com"), "a1 b2"),
+        (("--to", "@Example.com"), "a1 b2"),
         (("--to", "ample.com"), ""),
         (("--from", "shop.example"), "a1 c3"),
         (("--from", "bounce@shop.example", "--verdict", "ham"), ""),

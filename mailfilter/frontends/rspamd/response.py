@@ -26,7 +26,7 @@ def report(decision: Decision, head: bytes, config: Config, refusal: Reply | Non
     """`head` is the message's header, and `refusal` is what the sender must be told, if anything."""
     points = round(stamp.points(decision), 1)
     symbols = {stamp.symbol(decision): (points, [decision.reason, f"id={decision.id}"])}
-    if not decision.shadow:
+    if decision.is_shown:
         symbols |= {name.upper().replace(":", "_"): (0.0, []) for name in decision.facts}
     answer = _bare_report(ACTIONS[decision.action], points, refusal) | {
         "symbols": {
