@@ -6,14 +6,13 @@ from email.policy import SMTP
 from email.utils import formatdate, make_msgid
 
 from mailfilter.admin.own_mail import obstacle
-from mailfilter.admin.wording import counted, one_line, short_time, visible
+from mailfilter.admin.wording import counted, is_plain_address, one_line, short_time, visible
 from mailfilter.config import Config
 from mailfilter.store.record import Record
 
 LISTED = 100
 LONGEST_LINE = 998  # RFC 5322's limit. At the usual 78, the link would be broken by an encoding.
 
-_PLAIN_ADDRESS = re.compile(r"[\w.+=-]+@[\w.-]+")
 _LINK_MARK = re.compile(r"(?<=\w)\.(?=[^\W\d]{2})|:(?=//)")
 
 
@@ -30,7 +29,7 @@ def compose(config: Config, user: str, records: list[Record], link: str) -> byte
     for record in reversed(records[-LISTED:]):
         author = one_line(record.author or record.sender) or "an unknown sender"
         lines += [
-            f"{short_time(record.time)}  {author if _PLAIN_ADDRESS.fullmatch(author) else _unlinked(author)}",
+            f"{short_time(record.time)}  {author if is_plain_address(author) else _unlinked(author)}",
             f"    {_unlinked(one_line(record.subject)) or '(no subject)'}",
             *([f"    {why} Only the postmaster can release it."] if (why := obstacle(record)) else []),
             "",

@@ -4,7 +4,6 @@ import time
 
 from mailfilter.adjust.listings import Side
 from mailfilter.api.errors import MailfilterError
-from mailfilter.config import Config
 from mailfilter.config.policy import Party
 from mailfilter.config.serving import WIDEST_PEER_PREFIX
 from mailfilter.store import listings
@@ -24,11 +23,6 @@ def side_of(node: Node, party: str) -> Side | None:
         return listings.side_of(db, party)
 
 
-def verifies_senders(config: Config) -> bool:
-    """Whether any sender can be authenticated here. If none can, allowing one would do nothing."""
-    return bool(config.verifiers)
-
-
 def add_listing(node: Node, text: str, side: Side) -> str:
     """Put a party on one list and take it off the other. Returns its name as it is listed."""
     try:
@@ -41,7 +35,7 @@ def add_listing(node: Node, text: str, side: Side) -> str:
         raise MailfilterError(
             f"the entry {party} would cover too many senders; the config's lists can take it"
         )
-    if side is Side.ALLOW and not party.network and not verifies_senders(node.config):
+    if side is Side.ALLOW and not party.network and not node.config.verifiers:
         raise MailfilterError(
             f"anyone can forge {party}, so allowing it needs [dns] or `policy.trusted_authserv_ids`"
         )

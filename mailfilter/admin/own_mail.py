@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from mailfilter.admin import quarantine
 from mailfilter.admin.held_index import HeldIndex
 from mailfilter.api.errors import MailfilterError
-from mailfilter.api.verdict import VerdictReason
 from mailfilter.config import Config
 from mailfilter.delivery.quarantine import Held, NotHeldError, Quarantine
 from mailfilter.mail.recipients import mailbox, readable
 from mailfilter.policy.decision import Action
-from mailfilter.policy.rules import RULE
+from mailfilter.policy.ruling import is_ordered
 from mailfilter.store.lesson import source_of
 from mailfilter.store.record import Query, Record
 
@@ -21,9 +20,9 @@ def obstacle(record: Record) -> str | None:
     """Why only the postmaster may release a held message, or None if its recipients may."""
     if record.reason == "virus":
         return "It carries a virus."
-    if record.reason.startswith(RULE) or record.reason == VerdictReason.BLOCK_LIST:
+    if is_ordered(record.reason):
         return "A rule of this site holds it."
-    return None
+    return None if record.detail else "The reason for holding it cannot be read."
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,12 @@ from datetime import datetime
 # Control characters, halves of surrogate pairs, and the marks that reorder the text after them. With one
 # of those marks, a file named `fdp.exe` reads as `exe.pdf`.
 UNSEEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_PLAIN_ADDRESS = re.compile(r"\w[\w.+='-]*@[\w-]+(\.[\w-]+)+")
+
+
+def is_plain_address(text: str) -> bool:
+    """`From` can hold anything. As a list's entry, `@example.com` would stand for a whole domain."""
+    return bool(_PLAIN_ADDRESS.fullmatch(text))
 
 
 def visible(text: str) -> str:

@@ -1,5 +1,7 @@
 """Rules, lists and thresholds, by recipient, applied to a vote and its adjustments."""
 
+from msgspec.structs import replace
+
 from mailfilter.adjust.adjustment import Adjustment, Case, Effect
 from mailfilter.adjust.listings import Listings
 from mailfilter.adjust.parties import PartyList
@@ -8,7 +10,7 @@ from mailfilter.config.policy import Party, PolicyConfig, RecipientPolicy
 from mailfilter.mail.recipients import names_of
 from mailfilter.policy.decision import Action, Ruling
 from mailfilter.policy.lists import Senders
-from mailfilter.policy.rules import Candidate, Rule
+from mailfilter.policy.rules import RULE, Candidate, Rule
 from mailfilter.scoring.result import shifted, verdict_at
 
 GTUBE = "XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
@@ -135,7 +137,16 @@ def mildest(rulings: list[Ruling]) -> Ruling:
     """One reply and one set of headers must serve all the recipients."""
     if len(rulings) == 1:
         return rulings[0]
-    return min(rulings, key=lambda ruling: (SEVERITY[ruling.action], SUSPICION[ruling.verdict]))
+    chosen = min(rulings, key=lambda ruling: (SEVERITY[ruling.action], SUSPICION[ruling.verdict]))
+    if chosen.action is Action.QUARANTINE:  # the reason decides whether its recipients may release it
+        ordered = next((ruling for ruling in rulings if is_ordered(ruling.reason)), chosen)
+        return replace(ordered, action=chosen.action)
+    return chosen
+
+
+def is_ordered(reason: str) -> bool:
+    """Whether the administrator's rule or block list gave this reason."""
+    return reason.startswith(RULE) or reason == VerdictReason.BLOCK_LIST
 
 
 def _settled(verdict: Verdict, reason: str, adjustments: tuple[Adjustment, ...]) -> tuple[Verdict, str]:

@@ -62,12 +62,12 @@ def create_app(console: Console) -> Flask:
     app.add_template_global(_csrf_token, "csrf_token")
     app.add_template_global(forms.here)
     app.jinja_env.filters.update(FILTERS)
+    app.add_template_test(wording.is_plain_address, "plain_address")
     for guard in (guards.check_host, login.require_session, guards.check_form):
         app.before_request(guard)
     app.after_request(guards.add_headers)
     app.register_error_handler(HTTPException, _refusal)
-    for fault in (MailfilterError, OSError):
-        app.register_error_handler(fault, _fault)
+    app.register_error_handler(Exception, _fault)
     for module in PAGES:
         app.register_blueprint(module.pages)
     return app
@@ -87,8 +87,9 @@ def _refusal(error: HTTPException) -> ResponseReturnValue:
 
 
 def _fault(error: Exception) -> ResponseReturnValue:
-    """The store or the disk has failed. Only the postmaster is told how."""
-    log.error("a page failed", extra={"page": request.endpoint, "cause": cause(error)})
+    """Only the postmaster is told the cause. Flask's own log line would give away a user's link."""
+    unexpected = not isinstance(error, MailfilterError | OSError)
+    log.error("a page failed", extra={"page": request.endpoint, "cause": cause(error)}, exc_info=unexpected)
     text = cause(error) if _signed_in() else forms.TRY_LATER
     return _error_page("That did not work", text), HTTPStatus.SERVICE_UNAVAILABLE
 

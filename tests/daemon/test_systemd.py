@@ -106,6 +106,18 @@ def test_the_units_are_valid_and_the_sandbox_rates_2_5_or_lower(tmp_path, drop_i
     assert ("Service process receives ambient capabilities" in rated.stdout) == drop_ins
 
 
+@needs("systemd-analyze")
+def test_the_digests_timer_and_service_are_valid(tmp_path):
+    for unit in UNITS.glob("mailfilter-digest.*"):
+        text = unit.read_text().replace("/opt/mailfilter/bin/mailfilter", sys.executable)
+        (tmp_path / unit.name).write_text(text)
+    units = [tmp_path / f"mailfilter-digest.{kind}" for kind in ("timer", "service")]
+    verified = subprocess.run(
+        ["systemd-analyze", "verify", "--man=no", *units], capture_output=True, text=True
+    )
+    assert verified.returncode == 0 and "mailfilter" not in verified.stderr, verified.stderr
+
+
 @needs("setpriv")
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 def test_the_drop_ins_capability_lets_an_unprivileged_daemon_learn_from_a_private_maildir(tmp_path):

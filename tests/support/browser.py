@@ -1,4 +1,4 @@
-"""Real Chromium, which can reach nothing but 127.0.0.1."""
+"""Real Chromium, which can reach nothing but 127.0.0.1, and the console's pages."""
 
 import shutil
 from contextlib import contextmanager
@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import sync_playwright
 
+PAGES = "/ /history /quarantine /learning /learning/examples /learning/preferences /senders /scan".split()
 FLAGS = (
     "--disable-background-networking",
     "--disable-component-update",

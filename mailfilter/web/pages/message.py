@@ -29,7 +29,7 @@ def page(message_id: str) -> str:
         reasons=[*explaining.reasons(record), *explaining.fate(record)],
         for_ticket=" ".join(explaining.sentences(record)),
         listed=listings.side_of(site.node, record.author),
-        may_allow=listings.verifies_senders(site.config),
+        may_allow=bool(site.config.verifiers),
         authenticated=is_authenticated(record.author, record.facts),
         copy_days=site.config.history.copy_days,
     )

@@ -6,6 +6,7 @@ from flask import Blueprint, abort, g, render_template, request
 
 from mailfilter.admin import links, preferences, quarantine
 from mailfilter.admin.own_mail import OwnMail, obstacle
+from mailfilter.admin.wording import is_plain_address
 from mailfilter.api.errors import MailfilterError
 from mailfilter.store.errors import StoreError
 from mailfilter.store.lesson import source_of
@@ -15,15 +16,16 @@ from mailfilter.web.paging import paged
 
 pages = Blueprint("user", __name__, url_prefix="/my/<token>")
 
+BAD_LINK = "This link has expired or is incomplete. Use the one in your newest digest, or ask the postmaster."
+SENT = "The message is on its way to your inbox."
+
 
 @pages.before_request
 def check_link() -> None:
     user = links.user_of(site.config, (request.view_args or {})["token"])
     g.who = user and source_of(user)
     if not user:
-        abort(
-            HTTPStatus.FORBIDDEN, "This link has expired or is incomplete. Use the one in your newest digest."
-        )
+        abort(HTTPStatus.FORBIDDEN, BAD_LINK)
     g.own = OwnMail(site.config, user)
 
 
@@ -61,14 +63,19 @@ def decide(token: str, message_id: str) -> str:
     own, wish = g.own, choice("do", "release", "always", "never")
     _, record = own.find(message_id) if wish == "never" else own.find_releasable(message_id)
     if wish != "release":
+        if not is_plain_address(record.author):
+            raise MailfilterError("this message does not name a sender that can be remembered")
         preferences.set_preference(site.node, own.user, record.author, wanted=wish == "always")
         log_action(wish, id=record.id, sender=record.author)
     if wish == "never":
         return f"Mail from {record.author} will be treated as spam for you."
     own.release(record.id)
     log_action("release", id=record.id, recipients=[own.user])
-    more = f" Mail that is proven to be from {record.author} will be delivered." if wish == "always" else ""
-    return f"The message is on its way to your inbox.{more}"
+    if wish == "release":
+        return SENT
+    if site.config.verifiers:
+        return f"{SENT} From now on, mail that is proven to be from {record.author} will be delivered."
+    return f"{SENT} Your choice is saved, but it takes effect only once this site checks who sends mail."
 
 
 @pages.post("")
