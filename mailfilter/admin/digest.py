@@ -13,6 +13,7 @@ from mailfilter import disk
 from mailfilter.adjust.senders.ourselves import Ourselves
 from mailfilter.admin import digest_mail, links
 from mailfilter.admin.quarantine import list_held
+from mailfilter.admin.wording import is_plain_address
 from mailfilter.api.errors import ConfigError
 from mailfilter.config import Config
 from mailfilter.daemon.announcement import with_daemons_next_hop
@@ -84,6 +85,9 @@ def _news(config: Config, held: list[Record], told: Told) -> dict[str, list[Reco
 
 
 def _gets_digests(config: Config, ourselves: Ourselves, user: str) -> bool:
-    """Where the config says which domains are ours, nobody outside them is written to."""
-    stranger = ourselves.registered_domains and "@" in user and not ourselves.owns(user)
-    return not stranger and set(names_of(user)).isdisjoint(config.digest.skip)
+    """Spammers make up recipients. Nobody is written to at a malformed address or outside our domains."""
+    if not set(names_of(user)).isdisjoint(config.digest.skip):
+        return False
+    if "@" not in user:
+        return is_plain_address(f"{user}@localhost")
+    return is_plain_address(user) and (ourselves.owns(user) or not ourselves.registered_domains)

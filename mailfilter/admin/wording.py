@@ -6,7 +6,7 @@ from datetime import datetime
 # Control characters, halves of surrogate pairs, and the marks that reorder the text after them. With one
 # of those marks, a file named `fdp.exe` reads as `exe.pdf`.
 UNSEEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_PLAIN_ADDRESS = re.compile(r"\w[\w.+='-]*@[\w-]+(\.[\w-]+)+")
+_PLAIN_ADDRESS = re.compile(r"\w[\w.+='&#-]{0,199}@[\w-]{1,63}(\.[\w-]{1,63}){0,9}")
 
 
 def is_plain_address(text: str) -> bool:

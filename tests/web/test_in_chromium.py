@@ -155,12 +155,7 @@ def test_every_page_fits_a_phone_and_an_upload_is_scanned(daemon, page):
 
 def test_mail_flows_while_the_console_is_frozen_and_a_dead_one_is_replaced(daemon, page):
     sign_in(page, f"{daemon.url}/senders")
-    port = daemon.addresses["web"].port
-    (console,) = [
-        child
-        for child in psutil.Process(daemon.process.pid).children()
-        if any(each.laddr.port == port and each.raddr for each in child.net_connections())
-    ]
+    console = max(psutil.Process(daemon.process.pid).children(), key=psutil.Process.num_threads)
     console.suspend()
     assert send(daemon, ham(300), "fay@example.org")["outcome"] != "deferred"
     console.kill()

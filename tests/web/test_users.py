@@ -67,8 +67,7 @@ def test_a_digest_that_was_not_taken_is_sent_the_next_time(site):
 
 def test_an_odd_address_costs_nobody_else_their_digest(site):
     site.hold("Offer", '"a:b, <c"@example.org', "(a@example.org", "a@", "jörg@example.org", "zoe@example.org")
-    site.run("quarantine", "digest")
-    assert ["jörg@example.org"] in site.delivered() and ["zoe@example.org"] in site.delivered()
+    assert list(digests(site)) == ["jörg@example.org", "zoe@example.org"]
 
 
 def test_strangers_and_skipped_addresses_get_no_digest(site):
