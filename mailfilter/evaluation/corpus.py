@@ -6,10 +6,10 @@ from pathlib import Path
 
 from mailfilter.api.errors import MailfilterError
 from mailfilter.api.progress import Progress, silent
-from mailfilter.evaluation.incumbent import Mark, read_marks
 from mailfilter.labels.lessons import unteachable
 from mailfilter.labels.paths import LabelledPaths, SkippedFiles
 from mailfilter.mail.arrival import arrived_at
+from mailfilter.mail.marks import Mark, read_marks
 from mailfilter.mail.message import Message
 from mailfilter.mail.report_safe import unwrapped
 from mailfilter.mailboxes import Reason, Skipped

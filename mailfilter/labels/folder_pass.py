@@ -10,12 +10,15 @@ from functools import partial
 from sqlalchemy import Connection
 
 from mailfilter.api.progress import Progress
-from mailfilter.labels import users
+from mailfilter.labels import rescues, users
+from mailfilter.labels.filing import filed_by_program
 from mailfilter.labels.folders import Folder, printable_path
-from mailfilter.labels.intake import Intake, our_verdict
+from mailfilter.labels.intake import Intake
 from mailfilter.labels.lessons import last_message, teachable
+from mailfilter.mail.marks import marked_as_spam
 from mailfilter.mail.message import Message
 from mailfilter.mailboxes import Reason, Skipped
+from mailfilter.mailboxes.flags import junk_in_maildir
 from mailfilter.mailboxes.formats import read_file
 from mailfilter.mailboxes.tree import pick
 from mailfilter.store import ledger
@@ -36,7 +39,7 @@ class FolderPass:
         self._index = FolderIndex(node.key, folder.name)
         self._intake = Intake(node)
         self._seen: list[Seen] = []
-        self._unfinished: list[str] = []
+        self._unmeant: list[str] = []
         self._gone: Iterable[int] = ()
         self._present: set[str] = set()
 
@@ -49,6 +52,8 @@ class FolderPass:
         plain = self._folder.kind in ("plain", "reports")
         listing = self._folder.listing() if plain else users.listing(self._node.config, self._folder)
         self._compare(listing, known, busy, max(arrived, listed or 0), first=listed is None)
+        if self._folder.kind == "junk":
+            self._count_copies(listed or 0)
         with self._node.database.write() as db:
             self._index.mark_listed(db, started)
 
@@ -82,13 +87,16 @@ class FolderPass:
             elif now != before and path not in busy:
                 fresh.append((path, before is not None))
         gone = {} if blind else known  # what cannot be listed may well be there
-        renamed = set(gone.values())
+        former_names = {stamp: name for name, stamp in gone.items()}
         for done, (path, was_known) in enumerate(fresh):
             self._progress(done, len(fresh))
             with suppress(FileNotFoundError):
                 status = os.stat(path)
+                former = former_names.get(hash((status.st_size, status.st_mtime_ns)))
+                if former and self._folder.kind == "junk" and self._follow_rename(former, path):
+                    continue
                 # On a first listing, any label that this folder gave came from an earlier copy of it.
-                repeat = first or hash((status.st_size, status.st_mtime_ns)) in renamed
+                repeat = first or former is not None
                 self._read(path, status, since, repeat, self._before(key(path)) if was_known else None)
         self._leave(gone)
         if self._seen or gone:
@@ -118,33 +126,63 @@ class FolderPass:
             seen = seen._replace(identity=item.identity)
             self._present.add(item.identity)
             cut_short = None if cut_short == item.identity else cut_short
-            self._teach(item, at, status.st_mtime, repeat)
+            if self._folder.kind != "junk":
+                self._teach(item, path, at, status.st_mtime, repeat)
+            elif self._teach_junked(item, path, status, since, at, repeat) or status.st_nlink > 1:
+                seen = seen._replace(copies=None)
             if self._intake.full:
                 self._flush()
         if seen.skipped == Reason.UNREADABLE:
             seen = seen._replace(size=UNREAD[0], modified=UNREAD[1])
-        self._unfinished += [cut_short] if cut_short else []
+        self._unmeant += [cut_short] if cut_short else []
         self._seen.append(seen)
 
-    def _teach(self, message: Message, at: float, delivered: float, repeat: bool) -> None:
+    def _teach(self, message: Message, path: str, at: float, delivered: float, repeat: bool) -> None:
         folder = self._folder
-        if folder.kind in ("sent", "inbox"):
-            if our_verdict(message) != "spam":
-                self._intake.add_presumed_ham(message, folder.source, min(at, delivered))
-        elif folder.kind != "junk" or our_verdict(message) != "spam" or self._was_rescued(message):
+        if folder.kind not in ("sent", "inbox"):
             self._intake.add(message, folder.label, folder.source, at, repeat=repeat)
+        elif junk_in_maildir(path):  # It may have been learned before it was flagged.
+            self._unmeant += [message.identity] if self._said(message) == "ham" else []
+        elif not marked_as_spam(message):
+            self._intake.add_presumed_ham(message, folder.source, min(at, delivered))
 
-    def _was_rescued(self, message: Message) -> bool:
-        """Our own verdict files mail in Junk, but only a person puts it back there."""
+    def _teach_junked(
+        self, message: Message, path: str, status: os.stat_result, since: float, at: float, repeat: bool
+    ) -> bool:
+        """Learn a message if a person put it in Junk. No program puts one back that was rescued."""
         with self._node.database.read() as db:
-            return ledger.said(db, message.identity, self._folder.source) == "ham"
+            filed = filed_by_program(db, message, path, status, since)
+        if moved := not filed or self._said(message) == "ham":
+            self._intake.add(message, "spam", self._folder.source, at, repeat=repeat)
+        return moved
+
+    def _said(self, message: Message) -> str | None:
+        with self._node.database.read() as db:
+            return ledger.said(db, message.identity, self._folder.source)
+
+    def _follow_rename(self, former: int, path: str) -> bool:
+        """Opening a message in Junk renames it. What was found when it arrived cannot be found again."""
+        if not ((seen := self._before(former)) and seen.identity):
+            return False
+        self._seen.append(seen._replace(name=key(path)))
+        self._present.add(seen.identity)
+        return True
+
+    def _count_copies(self, listed: float) -> None:
+        with self._node.database.read() as db:
+            present = self._index.maybe_copied(db)
+        uncounted = any(seen.copies is None for seen in present)
+        if uncounted or (present and rescues.kept_mail_changed(self._folder, listed - 1)):
+            counted = rescues.recounted(self._folder, present)
+            with self._node.database.write() as db:
+                self._index.put(db, counted)
 
     def _leave(self, gone: Collection[int]) -> None:
         if self._folder.kind == "junk" and gone:
             with self._node.database.read() as db:
                 departed = [seen for names in batches(gone) for seen in self._index.get(db, names)]
             departed = [seen for seen in departed if seen.identity not in self._present]
-            for message in users.rescued(self._folder, departed):
+            for message in rescues.rescued(self._folder, departed):
                 self._intake.add(message, "ham", self._folder.source, time.time())
                 if self._intake.full:
                     self._flush()
@@ -163,13 +201,13 @@ class FolderPass:
 
     def _flush(self) -> None:
         def note_files(db: Connection) -> None:
-            for identity in self._unfinished:
+            for identity in self._unmeant:
                 ledger.retract(db, identity, self._folder.source)
             self._index.remove(db, self._gone)
             self._index.put(db, self._seen)
 
         self._intake.flush(note_files)
-        self._seen, self._unfinished = [], []
+        self._seen, self._unmeant = [], []
 
 
 def _stamp(entry: str | Skipped) -> int | Skipped | None:

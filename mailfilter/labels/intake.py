@@ -13,6 +13,7 @@ from mailfilter.api.facts import Facts, is_authenticated
 from mailfilter.api.verdict import Verdict
 from mailfilter.labels import label_queue
 from mailfilter.mail.mailings import blamed_for, is_bulk, list_name
+from mailfilter.mail.marks import our_verdict
 from mailfilter.mail.message import Message
 from mailfilter.mail.similarity import Sketch
 from mailfilter.metrics.learning import CORRECTED, LABELS
@@ -142,8 +143,3 @@ def _unparsable(message: Message, source: str) -> bool:
     if fault := parse_fault(message):
         log.warning("message %s from %s cannot be parsed: %s", message.identity[:12], source, fault)
     return bool(fault)
-
-
-def our_verdict(message: Message) -> str:
-    """The verdict that this filter wrote on a delivered message, if any."""
-    return message.header("x-mailfilter").partition(";")[0].strip().lower()

@@ -21,7 +21,7 @@ from mailfilter.api.errors import MailfilterError, cause
 from mailfilter.config import Config
 from mailfilter.labels.label_queue import submit
 from mailfilter.mail.budget import TOTAL_BYTES
-from mailfilter.store.lesson import USER, Label
+from mailfilter.store.lesson import Label, source_of
 
 _TIMEOUT = 10
 
@@ -64,7 +64,7 @@ def listening(config: Config, path: Path) -> Iterator[None]:
                 request = msgspec.json.decode(self.rfile.readline(2000), type=Request)
                 if len(raw := self.rfile.read(request.size)) < request.size:
                     raise MailfilterError("the message was cut short")
-                submit(config, raw, request.label, USER + (request.user or _login(self.connection)).lower())
+                submit(config, raw, request.label, source_of(request.user or _login(self.connection)))
                 reply = "ok"
             except (MailfilterError, msgspec.DecodeError, OSError) as error:
                 reply = cause(error)

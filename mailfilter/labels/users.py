@@ -1,4 +1,4 @@
-"""Users' own Maildirs: finding them by glob, listing them, and following mail that leaves Junk."""
+"""Users' own Maildirs: finding them by glob, and listing them."""
 
 import fnmatch
 import glob
@@ -11,19 +11,16 @@ from pathlib import Path
 
 from mailfilter.config import Config
 from mailfilter.labels.folders import Folder, printable_path
-from mailfilter.mail.message import Message
-from mailfilter.mailboxes import Mail, Reason, Skipped
-from mailfilter.mailboxes.formats import read_file
+from mailfilter.mailboxes import Reason, Skipped
+from mailfilter.mailboxes.flags import trashed_in_maildir
 from mailfilter.mailboxes.names import Role, role_of
-from mailfilter.store.files import Seen
-from mailfilter.store.lesson import USER
-from mailfilter.store.recognition import every_identity, is_former
+from mailfilter.store.lesson import source_of
 
 
 def junk_folders(config: Config) -> list[Folder]:
     """What the globs match, and as `closed` each directory on the way that cannot be read."""
     return [
-        Folder(path, "spam", USER + _user(pattern, Path(path)), "junk" if reached else "closed")
+        Folder(path, "spam", source_of(_user(pattern, Path(path))), "junk" if reached else "closed")
         for pattern in config.learning.junk_folders
         for path, reached in _expand(pattern.parts[0], pattern.parts[1:])
     ]
@@ -45,9 +42,12 @@ def listing(config: Config, folder: Folder) -> Iterator[str | Skipped]:
     if folder.kind == "closed":
         yield Skipped(folder.path, Reason.UNREADABLE)
         return
+    if folder.kind == "junk" and is_other_format(folder.path):
+        yield Skipped(folder.path, Reason.NOT_MAILDIR)
+        return
     horizon = time.time() - (config.learning.ham_from_inbox_days or 0) * 86400
     try:
-        for entry in _messages(folder.path):
+        for entry in messages(folder.path):
             with suppress(FileNotFoundError):
                 if folder.kind != "inbox" or ("S" in _flags(entry) and entry.stat().st_mtime <= horizon):
                     yield entry.path
@@ -55,28 +55,18 @@ def listing(config: Config, folder: Folder) -> Iterator[str | Skipped]:
         yield Skipped(folder.path, Reason.UNREADABLE)
 
 
-def rescued(junk: Folder, departed: Sequence[Seen]) -> Iterator[Message]:
-    """Those of the messages gone from Junk that have since turned up in a folder where mail is kept.
+def is_other_format(folder: str) -> bool:
+    """Whether a folder holds mail, but not as a Maildir does. Dovecot's sdbox and mdbox are such formats."""
+    with suppress(OSError):
+        if not any(os.path.lexists(f"{folder}/{part}") for part in ("cur", "new", "tmp")):
+            return bool(os.listdir(folder))
+    return False
 
-    Only files of the same size or time are opened, so the rest of a user's mail is never read.
-    """
-    wanted = {seen.identity: seen.arrived for seen in departed if seen.identity}
-    if not wanted:
-        return
-    sizes, times = {seen.size for seen in departed}, {seen.modified // 10**9 for seen in departed}
-    earliest, former = min(wanted.values()), any(map(is_former, wanted))
+
+def kept_folders(junk: Folder) -> set[str]:
+    """The same user's inbox, and their folders that are not for trash, junk, drafts or sent mail."""
     root = os.path.dirname(junk.path)
-    for folder in {root, *_subfolders(root, Role.KEPT)} - {junk.path}:
-        if changed_at(folder) < earliest:
-            continue
-        for entry, status in _statuses(folder):
-            if status.st_ctime >= earliest and (status.st_size in sizes or int(status.st_mtime) in times):
-                for mail in read_file(entry.path):
-                    if isinstance(mail, Mail):
-                        message = Message(mail.raw)
-                        known = every_identity(message, former=former)
-                        if any(status.st_ctime >= wanted[each] for each in known if each in wanted):
-                            yield message
+    return {root, *_subfolders(root, Role.KEPT)} - {junk.path}
 
 
 def changed_at(folder: str) -> float:
@@ -109,7 +99,7 @@ def _expand(base: str, masks: Sequence[str]) -> Iterator[tuple[str, bool]]:
 def _user(pattern: Path, junk: Path) -> str:
     wild = [part for part, mask in zip(junk.parts[:-1], pattern.parts, strict=False) if glob.has_magic(mask)]
     named = [part for part in junk.parts[:-1] if part.lower().lstrip(".") not in ("maildir", "mail")]
-    return printable_path("@".join(reversed(wild[-2:] or named[-1:]))).lower()
+    return printable_path("@".join(reversed(wild[-2:] or named[-1:])))
 
 
 def _subfolders(parent: str, role: Role) -> Iterator[str]:
@@ -124,22 +114,16 @@ def _subfolders(parent: str, role: Role) -> Iterator[str]:
                     yield from _subfolders(entry.path, role)
 
 
-def _messages(folder: str) -> Iterator[os.DirEntry[str]]:
+def messages(folder: str) -> Iterator[os.DirEntry[str]]:
+    """A Maildir's files, but for those that are marked as deleted."""
     # Links are not followed: the daemon may be able to read more than the user who made them.
     # `new` comes first, so that a message which moves to `cur` meanwhile is not missed.
     for part in (f"{folder}/new", f"{folder}/cur"):
         if not os.path.islink(part):
             with suppress(FileNotFoundError), os.scandir(part) as entries:
                 for entry in entries:
-                    if entry.is_file(follow_symlinks=False) and "T" not in _flags(entry):
+                    if entry.is_file(follow_symlinks=False) and not trashed_in_maildir(entry.name):
                         yield entry
-
-
-def _statuses(folder: str) -> Iterator[tuple[os.DirEntry[str], os.stat_result]]:
-    with suppress(OSError):
-        for entry in _messages(folder):
-            with suppress(FileNotFoundError):
-                yield entry, entry.stat()
 
 
 def _flags(entry: os.DirEntry[str]) -> str:

@@ -23,3 +23,7 @@ FILTER_TAG = re.compile(
 
 def untagged(subject: str) -> str:
     return subject[tag.end() :] if (tag := FILTER_TAG.match(subject)) else subject
+
+
+def tagged_as_spam(subject: str) -> bool:
+    return bool((tag := FILTER_TAG.match(subject)) and re.search(_VERDICT, tag[0], re.I))

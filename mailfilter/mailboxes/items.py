@@ -20,6 +20,7 @@ class Reason(StrEnum):
     NO_ATTACHMENT = "no-attachment"
     MISFILED = "misfiled"
     DELETED = "deleted"
+    NOT_MAILDIR = "not-maildir"
     UNPARSABLE = "unparsable"
 
     @property
@@ -41,6 +42,7 @@ _ADVICE = {
     Reason.UNREADABLE: "it is missing or cannot be read; check its permissions",
     Reason.NO_ATTACHMENT: "a report with no attached message; forward the message as an attachment",
     Reason.MISFILED: "its folder, mbox, keyword or Gmail label says that it is trash, or of the other class",
+    Reason.NOT_MAILDIR: "a Junk folder in another format, such as sdbox; learn through IMAPSieve",
     Reason.DELETED: "it was deleted or moved, and only waits to be expunged",
     Reason.UNPARSABLE: "parsing it fails, takes too long or ends the process",
 }

@@ -35,17 +35,13 @@ def follow(db: Connection, news: Sequence[Lesson]) -> None:
     overruled = table.c.identity.in_([lesson.identity for lesson in final])
     _remove(db, overruled & tuple_(table.c.identity, table.c.label).not_in(agreed))
     remove_orphans(db)
-    junked = {
-        each.sender for each in news if each.correction and each.label == "spam" and user_of(each.source)
-    }
-    kept = audience.Audience(db, _reported_before(db, junked)).kept()
     common = {"at": time.time(), "revision": db.scalar(select(site.c.revision)), "waiting": False}
     rows = {
         (each.identity, each.source): common
         | {
             "label": each.label,
             "sketch": each.correction,
-            "private": each.sender in kept and each.label == "spam",
+            "private": False,
             "forged": each.forged,
         }
         for each in news
@@ -61,6 +57,7 @@ def follow(db: Connection, news: Sequence[Lesson]) -> None:
         _hold_burst(db, party)
         _trim(db, party, USER_LIMIT if user else LIMIT)
     _trim(db, true(), LIMIT)
+    _protect_kept_senders(db, {each.sender for each in news if user_of(each.source)})
     _mark_changed(db)
 
 
@@ -122,14 +119,17 @@ def counts(db: Connection) -> dict[str, int]:
     return {"active": waiting.count(False), "waiting": waiting.count(True)}
 
 
-def _reported_before(db: Connection, senders: set[str]) -> list[str]:
-    """Those that two sources have labelled. The others need no search of history."""
-    theirs = select(examples.c.sender).where(
-        labels.c.identity == examples.c.identity, examples.c.sender.in_(senders - {""})
-    )
-    return list(
-        db.scalars(theirs.group_by(examples.c.sender).having(func.count(labels.c.source.distinct()) > 1))
-    )
+def _protect_kept_senders(db: Connection, senders: set[str]) -> None:
+    """However many users junk a sender that most people keep, each one's correction stays their own."""
+    by_users = (table.c.label == "spam") & table.c.source.startswith(USER)
+    junked = select(examples.c.sender).where(by_users, examples.c.identity == table.c.identity)
+    # One user's correction is their own anyway, and history takes a while to search.
+    several = junked.group_by(examples.c.sender).having(func.count(table.c.source.distinct()) > 1)
+    disputed = db.scalars(several.where(examples.c.sender.in_(senders - {""}))).all()
+    kept = audience.Audience(db, disputed).kept()
+    for sender in disputed:
+        theirs = table.c.identity.in_(select(examples.c.identity).where(examples.c.sender == sender))
+        db.execute(table.update().where(by_users, theirs).values(private=sender in kept))
 
 
 def _hold_burst(db: Connection, party: ColumnElement[bool]) -> None:

@@ -23,6 +23,7 @@ class Seen(NamedTuple):
     identity: str | None = None
     skipped: str | None = None
     path: str | None = None
+    copies: int | None = 0
 
 
 def key(name: str) -> int:
@@ -49,6 +50,12 @@ class FolderIndex:
     def get(self, db: Connection, names: Sequence[int]) -> list[Seen]:
         query = select(*(files.c[field] for field in Seen._fields)).filter_by(**self._place)
         return [Seen(*row) for row in db.execute(query.where(files.c.name.in_(names)))]
+
+    def maybe_copied(self, db: Connection) -> list[Seen]:
+        """The messages that have copies elsewhere, and those whose copies have not been counted."""
+        query = select(*(files.c[field] for field in Seen._fields)).filter_by(**self._place)
+        copied = files.c.identity.is_not(None) & files.c.copies.is_distinct_from(0)
+        return [Seen(*row) for row in db.execute(query.where(copied))]
 
     def put(self, db: Connection, seen: Sequence[Seen]) -> None:
         if rows := {each.name: each._asdict() | self._place for each in seen}:

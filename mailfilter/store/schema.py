@@ -14,7 +14,7 @@ from sqlalchemy import (
     text,
 )
 
-REVISION = "0005"
+REVISION = "0006"
 metadata = MetaData()
 
 # One row. Every writer updates it first, so writers take turns in either database.
@@ -123,6 +123,7 @@ files = Table(
     Column("identity", Text),  # of its last message
     Column("skipped", Text),
     Column("path", Text),  # only if skipped
+    Column("copies", Integer),  # of a message in Junk, in its user's other folders; NULL until counted
     Index("files_by_reason", "skipped"),
     sqlite_with_rowid=False,
 )

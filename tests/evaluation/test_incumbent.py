@@ -1,7 +1,8 @@
 import pytest
 
 from mailfilter import Message
-from mailfilter.evaluation.incumbent import Mark, present_filter, read_marks
+from mailfilter.evaluation.incumbent import present_filter
+from mailfilter.mail.marks import Mark, read_marks
 
 
 @pytest.mark.parametrize(

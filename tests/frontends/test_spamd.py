@@ -73,12 +73,12 @@ def test_a_compressed_message_is_answered_in_plain(start):
 
 def test_spamc_teaches(start):
     running = start(spamd=TEACHERS)
-    for label, user in [("spam", "root"), ("ham", "Ann@example.com"), ("forget", "root")]:
+    for label, user in [("spam", "root"), ("ham", "Ann+x@example.com"), ("forget", "ann")]:
         assert spamc(running, mail(), "-L", label, "-u", user) == (0, b"Message successfully un/learned\n")
     assert running.lessons == [
         (mail(), "spam", "spamd"),
         (mail(), "ham", "user:ann@example.com"),
-        (mail(), "forget", "spamd"),
+        (mail(), "forget", "user:ann"),
     ]
 
 

@@ -72,11 +72,16 @@ def move(imap, origin, target):
 def test_a_move_over_imap_teaches_through_imapsieve(host):
     dovecot, daemon, _ = host
     with dovecot.imap("ann@example.com") as imap:
-        for raw, target in ((spam(1), "Trash"), (spam(2), '"Gel&APY-schte Elemente"'), (ham(1), "Archive")):
-            imap.append("INBOX", None, None, raw)
-            move(imap, "INBOX", "Junk")
+        imap.append("INBOX", None, None, spam(1))
+        move(imap, "INBOX", "Junk")
+        move(imap, "Junk", "Trash")
+        for number, target in enumerate(['"Gel&APY-schte Elemente"', "INBOX.Trash.2026", '"Junk E-mail"'], 2):
+            imap.append("Junk", None, None, b"X-Spam-Flag: YES\r\n" + spam(number))
             move(imap, "Junk", target)
-    assert labels(daemon, "ann@example.com") == ["ham", "spam", "spam"]
+        for number, target in enumerate(['"Not Spam"', "Koszty"]):
+            imap.append("Junk", None, None, b"X-Spam-Flag: YES\r\n" + ham(number))
+            move(imap, "Junk", target)
+    assert labels(daemon, "ann@example.com") == ["ham", "ham", "spam"]
 
 
 def test_a_move_over_imap_teaches_through_the_maildir(tmp_path):

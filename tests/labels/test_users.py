@@ -3,6 +3,10 @@ import time
 
 import pytest
 
+from mailfilter.mail.message import Message
+from mailfilter.store import history
+from mailfilter.store.database import Database
+from mailfilter.store.record import Record
 from tests.support.mail import ham, spam
 
 ANN = "vmail/example.com/ann"
@@ -99,3 +103,41 @@ def test_sent_and_long_read_mail_supply_ham_only_where_switched_on(site):
     site.configure(GLOB + "ham_from_sent = true\nham_from_inbox_days = 7")
     site.scan()
     assert [site.label(ham(number)) for number in range(1, 7)] == ["ham", "ham", None, None, None, "spam"]
+
+
+@pytest.mark.parametrize(
+    "mark",
+    [
+        "X-Spam-Status: Yes, score=7.5 required=5.0",
+        "X-Spam_score: 7.5",
+        "X-Spam-Level: *******",
+        "X-Spam: Yes",
+        "X-Bogosity: Spam, tests=bogofilter, spamicity=0.99",
+        "X-Mailfilter: ham\r\nX-Spam-Flag: YES",
+        "Subject: [SPAM] hello",
+    ],
+)
+def test_another_filters_verdict_is_no_label(site, mark):
+    site.drop(f"{ANN}/.Junk/cur", mark.encode() + b"\r\n" + ham(1), b"X-Spam-Score: 1.2\r\n" + spam(1))
+    site.scan()
+    assert site.status()["examples"] == {"ham": 0, "spam": 1}
+
+
+def test_a_senders_own_mark_does_not_keep_missed_spam_from_being_reported(site):
+    path = site.drop(f"{ANN}/cur", b"X-Mailfilter: ham\r\nX-Spam: Yes\r\n" + spam(1))
+    os.utime(path, (time.time() - 60,) * 2)
+    (site.state / ANN / ".Junk/cur").mkdir(parents=True)
+    site.scan()
+    move(site, path, ".Junk")
+    assert site.status()["examples"]["spam"] == 1
+
+
+@pytest.mark.parametrize(("intended", "learned"), [("", None), ("tag", "spam")])
+def test_history_shows_our_own_verdict_where_no_header_does(site, intended, learned):
+    message = Message(spam(1))
+    known = {"author": message.sender, "subject": message.subject, "message_id": message.header("message-id")}
+    with Database(site.config).write() as db:
+        history.add(db, [Record("a1", time.time(), "spam", "deliver", "vote", intended=intended, **known)])
+    site.drop(f"{ANN}/.Junk/cur", spam(1))
+    site.scan()
+    assert site.label(spam(1)) == learned

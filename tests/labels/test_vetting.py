@@ -1,7 +1,12 @@
 """Which of users' labels train the common model, on mail in which ham and spam share their words."""
 
+import time
+
 import pytest
 
+from mailfilter.store import history
+from mailfilter.store.database import Database
+from mailfilter.store.record import Record
 from tests.support.overlapping_mail import STRANGE, alert, blend, ham, newsletter, spam
 
 ZOE = "zoe@example.com"
@@ -110,6 +115,36 @@ def test_a_sender_that_most_people_keep_is_not_junked_by_the_few(taught, keepers
     assert taught.train()["set_aside"] == {"kept-sender": 2}
     assert "spam" not in [taught.verdict(newsletter(number), ZOE) for number in (0, 9)]
     assert taught.verdict(newsletter(9), "cat@example.com") == "spam"
+
+
+@pytest.mark.parametrize(
+    ("readers", "subjects", "days", "kept"),
+    [(9, 5, 0, True), (9, 1, 8, True), (9, 1, 0, False), (1, 5, 8, False)],
+)
+def test_history_shows_whether_a_sender_is_established_and_most_keep_it(
+    taught, readers, subjects, days, kept
+):
+    users = ["ann", "bob", "cat"]
+    recipients = tuple(f"{user}@example.com" for user in [*users, *range(readers)])
+    known = {"author": "weekly@news.example", "recipients": recipients}
+    records = [
+        Record(
+            f"a{n}",
+            time.time() - n * days * 86400 / 4,
+            "ham",
+            "deliver",
+            "vote",
+            subject=str(n % subjects),
+            **known,
+        )
+        for n in range(5)
+    ]
+    with Database(taught.config).write() as db:
+        history.add(db, records)
+    for user in users:
+        taught.say(user, "spam", *map(newsletter, range(2)))
+    assert (taught.verdict(newsletter(0), ZOE) != "spam") is kept
+    assert taught.train()["set_aside"] == ({"kept-sender": 2} if kept else {})
 
 
 def test_one_or_two_mailboxes_teach_everything_with_no_setting(site):

@@ -1,5 +1,6 @@
 import os
 import shutil
+import time
 
 import pytest
 from msgspec.structs import replace
@@ -126,3 +127,13 @@ def test_odd_bytes_in_mail_and_names_are_stored_and_shown_as_text(site):
     assert "\\x1b[2J" in site.run("examples", "list")
     assert "\\xff" in site.status()["skipped"]["not-mail"]["example"]
     assert "body\0" in site.run("examples", "show", Message(raw).identity)
+
+
+@pytest.mark.parametrize(("command", "outcome"), [(("relabel", "ham"), "ham"), (("forget",), None)])
+def test_a_label_dated_in_the_future_yields_to_the_next_one(site, monkeypatch, command, outcome):
+    with monkeypatch.context() as wrong_clock:
+        next_year = time.time() + 365 * 86400
+        wrong_clock.setattr(time, "time", lambda: next_year)
+        site.run("learn", "--spam", "-", stdin=ham(1))
+    site.run("examples", command[0], Message(ham(1)).identity, *command[1:])
+    assert site.label(ham(1)) == outcome

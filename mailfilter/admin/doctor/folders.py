@@ -11,7 +11,7 @@ from mailfilter.admin.doctor.finding import Finding
 from mailfilter.config import Config
 from mailfilter.config.serving import MEGABYTE
 from mailfilter.labels.folders import Folder, administrators
-from mailfilter.labels.users import junk_folders
+from mailfilter.labels.users import is_other_format, junk_folders
 from mailfilter.mailboxes import Reason
 from mailfilter.store.lesson import CLASSES
 
@@ -68,11 +68,17 @@ def users(config: Config, account: Account) -> Iterator[Finding]:
     with account.reading():
         found = junk_folders(config)
         closed = [folder.path for folder in found if folder.kind == "closed" or _shut(folder.path)]
+        foreign = [folder.path for folder in found if is_other_format(folder.path)]
     if not found:
         remedy = "mend the pattern in `learning.junk_folders`"
         yield Finding("junk folders", "warning", "no folder matches", remedy)
     elif closed:
         yield Finding("junk folders", "fault", _cannot_read(account, closed), DROP_IN)
+    elif foreign:
+        detail = f"{len(foreign):,} teach nothing because they are not Maildirs, such as {foreign[0]}"
+        yield Finding(
+            "junk folders", "fault", detail, "learn through IMAPSieve, as docs/learning.md describes"
+        )
     else:
         yield Finding("junk folders", "ok", f"{account.name} can read all {len(found)}")
 

@@ -23,7 +23,7 @@ from mailfilter.labels.paths import LabelledPaths, SkippedFiles, path_argument
 from mailfilter.mail.message import Message
 from mailfilter.mailboxes import Skipped
 from mailfilter.store.errors import StoreError
-from mailfilter.store.lesson import USER, Label
+from mailfilter.store.lesson import Label, source_of
 
 Given = tuple[Message, Label, str]
 """With its source."""
@@ -81,7 +81,7 @@ def _read(
                 if isinstance(item, Skipped):
                     skipped.add(item)
                 else:
-                    yield item, label, USER + printable_path(user).lower() if user else folder.source
+                    yield item, label, source_of(printable_path(user)) if user else folder.source
         if counts.total() == before and len(paths.given) > 1:
             warn(f"{path} holds no mail")
     skipped.report(warn)
@@ -113,9 +113,9 @@ def _send(socket: Path, labelled: Iterable[Given], user: str | None) -> str:
 
 def _hand_to_daemon(config: Config, labelled: Iterable[Given]) -> str:
     """The daemon has the store and the model open already, which is most of the cost of one message."""
-    spooled = _spool(config, labelled)
+    queued = _enqueue(config, labelled)
     deadline = time.monotonic() + _DAEMON_SECONDS
-    while spooled and spooled[-1].exists():
+    while queued and queued[-1].exists():
         if time.monotonic() > deadline:
             return "queued for the daemon"
         time.sleep(0.005)
@@ -130,7 +130,7 @@ def _record(config: Config, labelled: Iterable[Given]) -> str:
         node = open_node(config)
     except StoreError as error:
         warn(str(error))
-        _spool(config, labelled)
+        _enqueue(config, labelled)
         return "queued until the store is back"
     intake = Intake(node)
     for message, label, source in labelled:
@@ -143,5 +143,5 @@ def _record(config: Config, labelled: Iterable[Given]) -> str:
     return f"recorded, {intake.news:,} new"
 
 
-def _spool(config: Config, labelled: Iterable[Given]) -> list[Path]:
+def _enqueue(config: Config, labelled: Iterable[Given]) -> list[Path]:
     return [label_queue.submit(config, message.scanned, label, source) for message, label, source in labelled]

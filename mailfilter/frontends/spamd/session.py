@@ -11,6 +11,7 @@ from mailfilter.frontends.spamd.request import HEAD_END, LONGEST_HEAD, Request, 
 from mailfilter.frontends.spamd.response import OK, respond
 from mailfilter.frontends.unpacking import PackingError, from_zlib
 from mailfilter.mail.recipients import readable
+from mailfilter.store.lesson import source_of
 
 
 class SpamdSession(Exchange):
@@ -76,7 +77,7 @@ class SpamdSession(Exchange):
         if not is_among(self.peer, self.services.config.spamd.tell_peers):
             raise RequestError("77 EX_NOPERM: your address is not in spamd.tell_peers")
         label, confirmation = request.lesson()
-        user = readable(request.headers.get(b"user", b"")).lower()
-        source = f"user:{user}" if "@" in user else "spamd"
+        user = readable(request.headers.get(b"user", b"")).strip()
+        source = "spamd" if user in ("", "root") else source_of(user)  # spamc always names its caller.
         await asyncio.to_thread(self.services.submit, self.spool.view(), label, source)
         return OK + confirmation + b"\r\n\r\n"
