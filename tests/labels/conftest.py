@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from tests.support import overlapping_mail
@@ -13,12 +15,6 @@ weighting = "log-tfidf"
 
 class TaughtSite(Site):
     """A site whose administrator has taught 100 ham and 100 spam that share their words."""
-
-    def __init__(self, folder, config=""):
-        super().__init__(folder, config)
-        self.drop("ham", *map(overlapping_mail.ham, range(100)))
-        self.drop("spam", *map(overlapping_mail.spam, range(100)))
-        self.train()
 
     def configure(self, text="", store="", ensemble=LINEAR):
         super().configure(text, store, ensemble)
@@ -43,6 +39,17 @@ def site(tmp_path):
     return Site(tmp_path)
 
 
+@pytest.fixture(scope="session")
+def taught_state(tmp_path_factory):
+    first = TaughtSite(tmp_path_factory.mktemp("taught"))
+    for label, make in (("ham", overlapping_mail.ham), ("spam", overlapping_mail.spam)):
+        first.drop(label, *map(make, range(100)))
+    first.train()
+    return first.state
+
+
 @pytest.fixture
-def taught(tmp_path):
+def taught(tmp_path, taught_state):
+    """The files that taught it are left behind, since a new node would read them all again."""
+    shutil.copytree(taught_state, tmp_path / "state", ignore=shutil.ignore_patterns("*.eml"))
     return TaughtSite(tmp_path)

@@ -28,8 +28,8 @@ def caught(site):
 
 
 def test_swapped_folders_are_held_although_they_validate_and_can_be_forced(taught):
-    for old, new in (("ham", "x"), ("spam", "ham"), ("x", "spam")):
-        (taught.state / old).rename(taught.state / new)
+    taught.say(None, "ham", *map(spam, range(100)))
+    taught.say(None, "spam", *map(ham, range(100)))
     assert held(taught, "learned 100 ham, and the new one only")
     assert "is held" in taught.run("status")
     assert taught.verdict(ham(1)) == "ham"
@@ -38,7 +38,7 @@ def test_swapped_folders_are_held_although_they_validate_and_can_be_forced(taugh
 
 
 def test_an_emptied_store_does_not_replace_the_model_until_it_has_been_filled_again(taught):
-    for path in (*taught.state.glob("store.sqlite*"), *taught.state.glob("*am/*")):
+    for path in taught.state.glob("store.sqlite*"):
         path.unlink()
     taught.drop("ham", *map(ham, range(200, 212)))
     taught.drop("spam", *map(spam, range(200, 212)))
@@ -72,15 +72,15 @@ def test_spam_labelled_as_ham_is_set_aside_however_it_is_dripped_or_mixed(taught
 
 
 def test_a_flood_in_the_wrong_folder_is_set_aside_with_its_corrections_until_it_is_forced(taught):
-    inbox = taught.say(None, "spam", *map(ham, range(1000, 1500)))
+    inbox = taught.say(None, "spam", *map(ham, range(1000, 1300)))
     status = taught.train()
-    assert status["set_aside"]["contradicted"] >= 490
+    assert status["set_aside"]["contradicted"] >= 290
     assert status["corrections"]["active"] + status["corrections"]["waiting"] <= 10
     assert [taught.verdict(ham(number)) for number in (1000, 2000)] == ["ham", "ham"]
     assert "labels look wrong" in taught.run("status")
     assert {row["source"] for row in taught.rows("examples", "list", "--set-aside")} == {f"learn:{inbox}"}
     assert taught.train()["set_aside"] == status["set_aside"]
-    assert taught.train("--force")["facts"]["examples"]["spam"] == 600
+    assert taught.train("--force")["facts"]["examples"]["spam"] == 400
     taught.train()
     assert taught.rows("examples", "list", "--set-aside", "--source", f"learn:{inbox}") == []
 

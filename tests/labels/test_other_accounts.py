@@ -25,7 +25,7 @@ def install_for_everyone(folder):
     library = folder / "lib"
     shutil.copytree(Path(mailfilter.__file__).parent, library / "mailfilter")
     packages = Path(sysconfig.get_path("platlib"))
-    for name in ("click", "fast_mail_parser", "msgspec", "numpy", "pluggy", "selectolax", "webencodings"):
+    for name in "click fast_mail_parser msgspec numpy pluggy selectolax tinycss2 webencodings".split():
         for path in packages.glob(f"{name}*"):
             shutil.copytree(path, library / path.name, ignore=shutil.ignore_patterns("tests"))
     program = folder / "mailfilter"
