@@ -2,6 +2,7 @@
 
 import ipaddress
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import chain
 
 from mailfilter.config.policy import Party
@@ -10,6 +11,7 @@ from mailfilter.mail.recipients import names_of
 IpAddress = ipaddress.IPv4Address | ipaddress.IPv6Address
 
 
+@lru_cache(maxsize=1024)
 def ip_address(text: str | None) -> IpAddress | None:
     """Read an address as sockets, XFORWARD and milters give it; None if it is none."""
     try:

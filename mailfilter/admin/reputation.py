@@ -71,8 +71,9 @@ def reset_reputation(node: Node, name: str, *, correspondents: bool = False) -> 
     """
     name = _spelled(name)
     _catch_up(node)
-    with node.database.write() as db:
+    with node.database.read() as db:
         rows = [*sightings.about(db, name), *(sightings.owned_by(db, name) if correspondents else ())]
+    with node.database.write() as db:
         sightings.reset(db, rows)
         count = len(rows) + origins.reset(db, name) + Accounts(node.config.state).reset(name)
     if not count:

@@ -10,8 +10,8 @@ from mailfilter.store.database import Database
 from mailfilter.store.known_senders import KnownSenders
 
 _SLICE_SECONDS = 0.1
-_REST = 50
-"""A finished task rests this many times as long as its last step took, so a large site does it less often."""
+_REST = 100
+"""A finished task rests this many times as long as it usually takes, so a large site does it less often."""
 
 Task = Callable[[], bool | None]
 """It returns True if it has more to do."""
@@ -31,14 +31,15 @@ class SenderUpkeep:
             self._seconds[lambda: take_over_facts(config, database)] = 1
             self._seconds[self._seed] = config.learning.rescan_seconds
         self._due = dict.fromkeys(self._seconds, 0.0)
+        self._took = dict.fromkeys(self._seconds, 0.0)
 
     def step(self) -> None:
         for task, seconds in self._seconds.items():
             if (began := time.monotonic()) >= self._due[task]:
-                worked = time.process_time()
                 more = task()
-                cost = time.process_time() - worked
-                self._due[task] = began + (2 * cost if more else max(seconds, _REST * cost))
+                took = time.monotonic() - began
+                usual, self._took[task] = min(took, self._took[task]), took
+                self._due[task] = began + (2 * took if more else max(seconds, _REST * usual))
 
     def _seed(self) -> bool:
         self._seeding = self._seeding or seed_from_users(self._config, self._database)

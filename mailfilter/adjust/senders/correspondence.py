@@ -7,13 +7,14 @@ from mailfilter.adjust.adjustment import Adjustment, Effect
 from mailfilter.adjust.senders.relation import Relation
 from mailfilter.adjust.senders.sender import message_ids
 from mailfilter.adjust.senders.sightings import SITE, Kind
-from mailfilter.mail.recipients import mailbox
+from mailfilter.mail.message import Message
+from mailfilter.mail.recipients import mailbox, readable
 
 _PROVEN = -3.0
 _CLAIMED = -1.0
 _FALSE_BOUNCE = 3.0
 _MOST_IDS = 6
-_RETURNED_ID = re.compile(rb"\nMessage-I[Dd]:\s{0,80}(<[^<>\s]{1,250}>)")
+_RETURNED_ID = re.compile(rb"\nMessage-I[Dd]:\s{0,80}<([^<>\s]{1,250})>")
 _FAILED_RECIPIENT = re.compile(rb"\n(?:Final|Original)-Recipient:[^;\n]{0,20};[ <]{0,9}([^<>\s]{1,250})")
 
 
@@ -43,22 +44,31 @@ def reply(relation: Relation) -> Iterator[Adjustment]:
 
 def bounce(relation: Relation) -> Iterator[Adjustment]:
     """A delivery report is judged by whether the recipient sent the message that it returns."""
-    message = relation.sender.message
-    reports = "delivery-status" in message.header("content-type").lower()
-    if not (reports or relation.address.startswith("mailer-daemon@")):
+    returned, failed = relation.once(_reported, relation.sender.message)
+    if not returned:
         return
-    body = message.scanned.partition(b"\n\n")[2]
-    returned = message_ids(b" ".join(_RETURNED_ID.findall(body)[:_MOST_IDS]).decode(errors="replace"))
-    failed = [mailbox(each.decode(errors="replace")) for each in _FAILED_RECIPIENT.findall(body)[:_MOST_IDS]]
     # The mail server may have added the Message-ID after we saw the message, so the recipient counts too.
     wrote_to_failed = any(map(relation.wrote_to, failed))
     if _has_sent(relation, returned):
         if wrote_to_failed or not (relation.sender.envelope.sender or relation.sender.disowned):
             sentence = f"It reports on a message that {relation.recipient} sent."
             yield Adjustment("reply", sentence, _PROVEN, Effect.NOT_SPAM)
-    elif returned and not wrote_to_failed and relation.known.seen(Kind.SENDING, SITE, relation.recipient):
+    elif not wrote_to_failed and relation.known.seen(Kind.SENDING, SITE, relation.recipient):
         sentence = f"It is a bounce of a message that {relation.recipient} never sent through us."
         yield Adjustment("false-bounce", sentence, _FALSE_BOUNCE)
+
+
+def _reported(message: Message) -> tuple[list[str], list[str]]:
+    """The Message-IDs that a delivery report returns, and the recipients whom they did not reach."""
+    reports = "delivery-status" in message.header("content-type").lower()
+    if not (reports or message.sender.startswith("mailer-daemon@")):
+        return [], []
+    body = message.scanned.partition(b"\n\n")[2]
+    ids, recipients = (
+        [readable(each) for each in field.findall(body)[:_MOST_IDS]]
+        for field in (_RETURNED_ID, _FAILED_RECIPIENT)
+    )
+    return ids, list(map(mailbox, recipients))
 
 
 def _has_sent(relation: Relation, ids: list[str]) -> bool:

@@ -13,7 +13,7 @@ _HOST = re.compile(r"@([\w.-]{1,255})")
 
 def forgery(relation: Relation) -> Iterator[Adjustment]:
     sender, facts = relation.sender, relation.sender.facts
-    ours = _forged_own_domain(relation) if facts else ""
+    ours = relation.once(_forged_own_domain, relation) if facts else ""
     if not (ours or sender.unauthenticated) or relation.ourselves.is_inside(sender):
         return
     domain, policy = ours or sender.address.rpartition("@")[2], facts.get("dmarc:policy")

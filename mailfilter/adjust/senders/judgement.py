@@ -9,7 +9,7 @@ from mailfilter.adjust.senders.impersonation import borrowed_name, lookalike
 from mailfilter.adjust.senders.programs import hidden_program
 from mailfilter.adjust.senders.relation import Relation
 from mailfilter.adjust.senders.reputation import reputation
-from mailfilter.adjust.senders.sender import Sender
+from mailfilter.adjust.senders.sender import sender_of
 from mailfilter.adjust.senders.sightings import SITE, Kind, Sighting, of_received, of_sent
 from mailfilter.adjust.snapshots import Snapshots
 from mailfilter.mail.recipients import mailbox
@@ -18,7 +18,7 @@ from mailfilter.mail.recipients import mailbox
 def judge_sender(case: Case, recipient: str, snapshots: Snapshots) -> Iterator[Adjustment]:
     if case.envelope.outbound:
         return
-    relation = Relation(sender_of(case), recipient, snapshots.ourselves, snapshots.known)
+    relation = Relation(case, recipient, snapshots.ourselves, snapshots.known)
     yield from forgery(relation)
     yield from borrowed_name(relation)
     suspect = case.message.attachments and _is_stranger(relation)
@@ -45,10 +45,6 @@ def sightings_of(case: Case, *, condemned: bool) -> tuple[Sighting, ...]:
         return ()
     found = of_received(sender_of(case), [mailbox(each) for each in envelope.recipients])
     return tuple([each for each in found if not condemned or each.kind is Kind.LAPSE])
-
-
-def sender_of(case: Case) -> Sender:
-    return case.once(Sender, case.message, case.envelope, case.facts)
 
 
 def _is_stranger(relation: Relation) -> bool:

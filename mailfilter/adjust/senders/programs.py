@@ -3,7 +3,11 @@
 import io
 import re
 import zipfile
+from collections.abc import Iterator
+from itertools import islice
 
+from mailfilter.mail.budget import Buffer
+from mailfilter.mail.charsets import from_base64
 from mailfilter.mail.content import Attachment
 from mailfilter.mail.lookalikes import undisguise
 from mailfilter.mail.message import Message
@@ -25,31 +29,54 @@ _PADDING = (" " * 5, "_" * 5)
 _REVERSAL = "\u202e"
 """It shows the rest of a name backwards, so that `fdp.exe` reads `exe.pdf`."""
 _WINDOWS_PROGRAM_IN_BASE64 = re.compile(rb"\n\nTV[o-r]")
+_ZIP_IN_BASE64 = b"\nUEsDB"
+_ENTRY = b"PK\x01\x02"
 
 _FEW_FILES = 5
-_MOST_FILES = 2000
+_MOST_FILES = 3000
+"""How many entries of listings are read in all."""
+_MOST_ENDS = 50
+_END_BYTES = 64 * 1024
 _MOST_OPENED = 8
-_READ_BYTES = 12 << 20
+_READ_BYTES = 8 << 20
 """Opening an attachment reads the whole message again. No more than this is read in all."""
 
 
 def hidden_program(message: Message) -> str | None:
     """Words that name the first such program among the attachments, if there is one."""
-    attachments = message.attachments
-    for each in attachments:
+    for each in message.attachments:
         declared = each.mimetype.startswith(_DOCUMENT_TYPES) and _PROGRAM.search(_plain(each.filename))
         if declared or is_disguised(each.filename):
             return f"{each.filename!r} is a program that is made to look like a document"
-    worth_opening = [each for each in attachments if _is_zip(each)]
-    if attachments and _WINDOWS_PROGRAM_IN_BASE64.search(message.scanned):
-        worth_opening += [each for each in attachments if _DOCUMENT.search(_plain(each.filename))]
-    for each in worth_opening[: min(_MOST_OPENED, _READ_BYTES // len(message.raw or b" "))]:
-        content = message.attachment_bytes(each) or b""
+    files = _MOST_FILES
+    for name, content in _opened(message):
         if content.startswith(b"MZ") and b"PE\0\0" in content[:1024]:
-            return f"{each.filename!r} is a Windows program under a document's name"
-        if inside := _program_among(_listing(content)):
-            return f"{each.filename!r} holds the program {inside!r}"
+            return f"{name} is a Windows program under a document's name"
+        if (listed := content.count(_ENTRY)) <= files:
+            files -= listed
+            if inside := _program_among(_listing(content)):
+                return f"{name} holds the program {inside!r}"
     return None
+
+
+def _opened(message: Message) -> Iterator[tuple[str, bytes]]:
+    """Each attachment that may hide a program, by name. Of zips that are too dear to read, only the end."""
+    suspects = [each for each in message.attachments if _is_zip(each)]
+    zips = len(suspects)
+    if _WINDOWS_PROGRAM_IN_BASE64.search(message.scanned):
+        suspects += [each for each in message.attachments if _DOCUMENT.search(_plain(each.filename))]
+    affordable = min(_MOST_OPENED, _READ_BYTES // len(message.raw))
+    for each in suspects[:affordable]:
+        yield repr(each.filename), message.attachment_bytes(each) or b""
+    if zips > affordable:
+        yield from (("that is a zip", end) for end in islice(_ends_of_zips(message.raw), _MOST_ENDS))
+
+
+def _ends_of_zips(raw: Buffer) -> Iterator[bytes]:
+    """A zip's listing is at its end, which can be found without parsing: base64 has no dashes."""
+    raw, end = bytes(raw) if isinstance(raw, memoryview) else raw, 0
+    while (start := raw.find(_ZIP_IN_BASE64, end)) >= 0 and (end := raw.find(b"-", start)) >= 0:
+        yield from_base64(bytes(raw[max(start, raw.find(b"\n", max(0, end - _END_BYTES))) : end]))
 
 
 def is_disguised(filename: str) -> bool:
@@ -71,8 +98,6 @@ def _is_zip(attachment: Attachment) -> bool:
 
 
 def _listing(content: bytes) -> list[str]:
-    if content.count(b"PK\x01\x02") > _MOST_FILES:  # Each entry of the listing starts with these bytes.
-        return []
     try:
         names = zipfile.ZipFile(io.BytesIO(content)).namelist()
     except (zipfile.BadZipFile, NotImplementedError, ValueError):

@@ -3,9 +3,10 @@
 import re
 from functools import cached_property
 
+from mailfilter.adjust.adjustment import Case
 from mailfilter.adjust.senders.known import Known
 from mailfilter.adjust.senders.ourselves import Ourselves
-from mailfilter.adjust.senders.sender import Sender
+from mailfilter.adjust.senders.sender import sender_of
 from mailfilter.adjust.senders.sightings import SITE, Kind, own_id
 from mailfilter.mail.freemail import domain_of
 from mailfilter.mail.recipients import mailbox, user_names
@@ -20,8 +21,9 @@ _ALWAYS_TIMES = 5
 class Relation:
     """Each property is looked up only if it is asked for."""
 
-    def __init__(self, sender: Sender, recipient: str, ourselves: Ourselves, known: Known) -> None:
-        self.sender, self.ourselves, self.known = sender, ourselves, known
+    def __init__(self, case: Case, recipient: str, ourselves: Ourselves, known: Known) -> None:
+        sender = sender_of(case)
+        self.sender, self.ourselves, self.known, self.once = sender, ourselves, known, case.once
         self.recipient = mailbox(recipient) or "the recipient"
         self.address = mailbox(sender.address)
         self.ours = ourselves.owns(sender.address)

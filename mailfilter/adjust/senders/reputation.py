@@ -17,7 +17,7 @@ _ESTABLISHED_HAM = 5
 def reputation(relation: Relation) -> Iterator[Adjustment]:
     """The narrowest identity that has a record speaks, and no other."""
     sender, known = relation.sender, relation.known
-    for kind, _, name, _ in identities(sender):
+    for kind, _, name, _ in relation.once(identities, sender):
         if kind is Kind.DOMAIN and not sender.organisation:
             continue
         ham, spam = known.labelled(kind, SITE, name)

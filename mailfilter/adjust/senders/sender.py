@@ -1,9 +1,10 @@
 """Whom a message claims to be from, and how much of that is proven."""
 
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 from ipaddress import IPv6Network
 
+from mailfilter.adjust.adjustment import Case
 from mailfilter.adjust.parties import IpAddress, ip_address
 from mailfilter.adjust.senders.names import Name, read_name
 from mailfilter.api.envelope import Envelope
@@ -96,6 +97,11 @@ class Sender:
         return ""
 
 
+def sender_of(case: Case) -> Sender:
+    return case.once(Sender, case.message, case.envelope, case.facts)
+
+
+@lru_cache(maxsize=1024)
 def network_of(client: IpAddress) -> str:
     """The /24 or /48 that the address is in."""
     if client.version == 4:

@@ -74,18 +74,22 @@ def of_sent(message: Message, owner: str, recipients: Sequence[str]) -> list[Sig
 
 def of_received(sender: Sender, owners: list[str]) -> list[Sighting]:
     """What an inbound message teaches, if it was checked."""
-    found = [each for each in identities(sender) if each.kind is not Kind.NETWORK]
+    found = _authenticated(sender)
     if sender.unauthenticated:
         found.append(Sighting(Kind.LAPSE, SITE, sender.address.rpartition("@")[2]))
     # A network proves itself a forwarder only by passing on mail whose signature holds.
     forwarded = sender.authenticated and "dkim:pass" in sender.facts
-    if sender.route and (forwarded or sender.route != sender.network):
+    if sender.route and (forwarded or "spf:pass" in sender.facts or sender.mailing_list):
         found += [Sighting(Kind.ROUTE, owner, sender.route) for owner in owners[:_MOST_RECIPIENTS]]
     return found
 
 
 def identities(sender: Sender) -> list[Sighting]:
     """What is proven of where the message came from, narrowest first. These have a reputation."""
+    return _authenticated(sender) + ([Sighting(Kind.NETWORK, SITE, sender.network)] if sender.network else [])
+
+
+def _authenticated(sender: Sender) -> list[Sighting]:
     found = []
     if sender.authenticated:
         found.append(Sighting(Kind.ADDRESS, SITE, mailbox(sender.address)))
@@ -93,8 +97,6 @@ def identities(sender: Sender) -> list[Sighting]:
         found.append(Sighting(Kind.LIST, SITE, sender.mailing_list))
     if sender.authenticated:
         found.append(Sighting(Kind.DOMAIN, SITE, sender.address.rpartition("@")[2]))
-    if sender.network:
-        found.append(Sighting(Kind.NETWORK, SITE, sender.network))
     return found
 
 

@@ -1,5 +1,9 @@
+import io
+import zipfile
+
 import pytest
 
+from mailfilter.adjust.senders import programs
 from tests.support.office import BOB, failing, letter, passing, ruled, zipped
 
 WINDOWS = b"MZ\x90\0" + bytes(124) + b"PE\0\0"
@@ -53,3 +57,18 @@ def test_correspondents_and_colleagues_may_send_programs_but_their_forgers_may_n
     assert office.receive(letter(BOB, files=files), passing("example.com")).verdict == "ham"
     forged = office.receive(letter("omar@other.example", files=files), failing("other.example", "none"))
     assert forged.reason == "disguised-program"
+
+
+def test_neither_size_nor_decoys_hide_a_listing(office, monkeypatch):
+    decoys = [("a.zip", zipped("a.txt"))] * 12
+    assert (
+        office.receive(letter("x@other.example", files=[*decoys, ("b.zip", zipped("b.exe"))])).verdict
+        == "spam"
+    )
+    monkeypatch.setattr(programs, "_READ_BYTES", 1000)
+    for name, verdict in ("b.exe", "spam"), ("b.txt", "ham"):
+        with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+            archive.writestr(name, bytes(200_000))
+        assert (
+            office.receive(letter("x@other.example", files=[("b.zip", file.getvalue())])).verdict == verdict
+        )
