@@ -7,10 +7,10 @@ from collections.abc import Callable
 from functools import lru_cache
 from time import monotonic
 
+from mailfilter.adjust.parties import ip_address
 from mailfilter.config.serving import LimitsConfig, Peers
 from mailfilter.frontends.milter.handover import Handover
 from mailfilter.metrics.mail import CONNECTIONS, LIMITS_HIT, OPEN_CONNECTIONS
-from mailfilter.policy.lists import ip_address
 
 log = logging.getLogger(__name__)
 

@@ -2,8 +2,7 @@
 
 from functools import cached_property
 
-from mailfilter.adjust.parties import IpAddress
-from mailfilter.adjust.parties import ip_address as ip_address
+from mailfilter.adjust.parties import IpAddress, ip_address
 from mailfilter.api.envelope import Envelope
 from mailfilter.api.facts import Facts, is_authenticated
 from mailfilter.mail.message import Message

@@ -5,8 +5,8 @@ It is gzipped JSON: a header, a line per message, and from version 2 a line per 
 
 import gzip
 import zlib
-from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Annotated, Any
@@ -17,7 +17,7 @@ from sqlalchemy import Connection, Table, bindparam
 from mailfilter import disk
 from mailfilter.api.errors import MailfilterError
 from mailfilter.api.progress import Progress
-from mailfilter.store import examples, ledger, listings, moves, schema
+from mailfilter.store import examples, ledger, listings, moves, origins, schema, sightings
 from mailfilter.store.database import Database, batches
 from mailfilter.store.lesson import Label
 from mailfilter.store.recognition import counterparts
@@ -28,6 +28,9 @@ _NAMED = b'{"format":"mailfilter-examples",'
 _CARRIED: dict[Table, Callable[[Connection, list[dict[str, Any]]], None]] = {
     schema.listings: listings.merge,
     schema.moves: moves.merge,
+    schema.sightings: sightings.merge,
+    schema.example_facts: partial(origins.merge, schema.example_facts),
+    schema.example_senders: partial(origins.merge, schema.example_senders),
 }
 """The further tables that hold what people decided, each with the function that merges its rows in."""
 
@@ -63,8 +66,7 @@ def write(database: Database, path: Path, progress: Progress) -> int:
             out.write(encode(Entry(key, own, raws.get(key), *notes.get(key, ())) for key, own in batch))
             count += len(raws)
             progress("Writing", count, None)
-        carried = list(_table_rows(db))
-        out.write(encode(carried))
+        carried = sum(out.write(encode(some)) for some in batches(_table_rows(db)))
         if not (rows or carried):  # a mistyped state folder must not replace a good backup
             raise MailfilterError(f"there is nothing to back up in {database.name}")
     return count
@@ -72,18 +74,13 @@ def write(database: Database, path: Path, progress: Progress) -> int:
 
 def _table_rows(db: Connection) -> Iterator[TableRow]:
     for table in _CARRIED:
-        for row in db.execute(table.select()).mappings():
+        for row in db.execute(table.select().execution_options(yield_per=5000)).mappings():
             yield TableRow(str(table.name), {str(column): value for column, value in row.items()})
 
 
 def restore(database: Database, path: Path, progress: Progress) -> int:
     """Merge a backup in, and return how many examples it holds. A damaged file changes nothing."""
-    total, carried = 0, defaultdict(list)
-    for line in _read(path):
-        if isinstance(line, TableRow):
-            carried[line.table].append(line.row)
-        else:
-            total += line.raw is not None
+    total = sum(entry.raw is not None for entry in _entries(path))
     with database.read() as db:
         stored_as = counterparts(db, ((entry.identity, entry.raw) for entry in _entries(path)))
     done = 0
@@ -95,13 +92,15 @@ def restore(database: Database, path: Path, progress: Progress) -> int:
                     _merge(db, {stored_as[entry.identity]: entry})
         done += sum(entry.raw is not None for entry in batch)
         progress("Restoring", done, total)
-    for table, merge in _CARRIED.items():
-        for rows in batches(carried[table.name]):
+    merges = {str(table.name): merge for table, merge in _CARRIED.items()}
+    carried = (line for line in _read(path) if isinstance(line, TableRow) and line.table in merges)
+    for name, lines in groupby(carried, lambda line: line.table):
+        for rows in batches(line.row for line in lines):
             for row in rows:
                 if row.get("identity") in stored_as:
                     row["identity"] = stored_as[row["identity"]]
             with database.write() as db:
-                merge(db, rows)
+                merges[name](db, rows)
     return total
 
 

@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, exists, func, select
+from sqlalchemy import Connection, Table, exists, func, select
 
 from mailfilter.adjust.senders.sightings import SITE, Kind, Sighting
 from mailfilter.api.facts import Facts
-from mailfilter.store.examples import Standing
+from mailfilter.store.engines import upsert
+from mailfilter.store.examples import SET_ASIDE
 from mailfilter.store.lesson import CLASSES, USER, user_of
 from mailfilter.store.schema import example_facts, example_senders, examples, labels
 from mailfilter.store.sightings import names
@@ -41,10 +42,6 @@ def missing(db: Connection, before: float, limit: int) -> Sequence[str]:
 
 
 def add(db: Connection, found: Sequence[Provenance]) -> None:
-    """Another node may have added some of them meanwhile, and those are left alone."""
-    taken = example_facts.c.identity.in_([each.identity for each in found])
-    done = set(db.scalars(select(example_facts.c.identity).where(taken)))
-    found = [each for each in found if each.identity not in done]
     facts = [{"identity": each.identity, "facts": msgspec.json.encode(each.facts).decode()} for each in found]
     senders = [
         {"identity": each.identity, "kind": sender.kind, "name": sender.name}
@@ -52,9 +49,14 @@ def add(db: Connection, found: Sequence[Provenance]) -> None:
         for sender in each.senders
         if sender.is_storable
     ]
-    for table, rows in ((example_facts, facts), (example_senders, senders)):
-        if rows:
-            db.execute(table.insert(), rows)
+    merge(example_facts, db, facts)
+    merge(example_senders, db, senders)
+
+
+def merge(table: Table, db: Connection, rows: list[dict[str, Any]]) -> None:
+    """Rows that another node, or a backup, has added already are left alone."""
+    if rows:
+        db.execute(upsert(db, table).on_conflict_do_nothing(), rows)
 
 
 def remove_orphans(db: Connection) -> None:
@@ -81,10 +83,9 @@ def labelled(db: Connection, agreeing_users: int, name: str | None = None) -> di
     that they use the list or forwarder that it came through.
     """
     groups = example_senders.c.kind, example_senders.c.name, labels.c.source, labels.c.label
-    trusted = func.coalesce(examples.c.standing, Standing.CONFIRMED) == Standing.CONFIRMED
     overruled = (labels.c.label != examples.c.label) & ~examples.c.source.startswith(USER)
     query = (
-        select(*groups, func.count(), func.count().filter(trusted))
+        select(*groups, func.count(), func.count().filter(SET_ASIDE))
         .join(labels, labels.c.identity == example_senders.c.identity)
         .join(examples, examples.c.identity == example_senders.c.identity)
         .where(labels.c.label.in_(CLASSES), ~overruled)
@@ -92,13 +93,13 @@ def labelled(db: Connection, agreeing_users: int, name: str | None = None) -> di
     )
     given: Counter[tuple[Sighting, str]] = Counter()
     users: Counter[tuple[Sighting, str]] = Counter()
-    for kind, sender, source, label, number, standing in db.execute(
+    for kind, sender, source, label, number, set_aside in db.execute(
         query if name is None else query.where(names(example_senders.c.name, name))
     ):
         user = user_of(source)
         if user is None or kind == Kind.ROUTE:
             given[Sighting(Kind(kind), user or SITE, sender), label] += number
-        elif standing:
+        elif number > set_aside:
             users[Sighting(Kind(kind), SITE, sender), label] += 1
     agreed = Counter({key: number for key, number in users.items() if number >= agreeing_users})
     return {

@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, case, func, select
-from sqlalchemy.dialects import postgresql, sqlite
 
 from mailfilter.adjust.senders.sightings import Sighting
+from mailfilter.store.engines import upsert
 from mailfilter.store.schema import sightings as table
 
 Stored = Row[str, str, str, str, float, float, int, int]
@@ -18,15 +19,21 @@ def record(db: Connection, dated: Iterable[tuple[Sighting, float]], *, again: bo
     for sighting, at in dated:
         first, last, times = merged.get(sighting, (at, at, 0))
         merged[sighting] = min(first, at), max(last, at), times + 1
-    now, revision = time.time(), _next_revision(db)
     rows = [
-        {**each._asdict(), "first": first, "expires": expires, "times": times, "revision": revision + number}
-        for number, (each, (first, last, times)) in enumerate(merged.items())
-        if (expires := last + each.kind.lifetime) > now and each.is_storable
+        {**each._asdict(), "first": first, "expires": last + each.kind.lifetime, "times": times}
+        for each, (first, last, times) in merged.items()
+        if each.is_storable
     ]
-    if not rows:
+    merge(db, rows, again=again)
+
+
+def merge(db: Connection, rows: list[dict[str, Any]], *, again: bool = True) -> None:
+    """Add rows, such as a backup's, to those that are there."""
+    now = time.time()
+    if not (rows := [row for row in rows if row["times"] and row["expires"] > now]):
         return
-    insert = (postgresql.insert if db.dialect.name == "postgresql" else sqlite.insert)(table)
+    rows = [row | {"revision": revision} for revision, row in enumerate(rows, _next_revision(db))]
+    insert = upsert(db, table)
     old, new = table.c, insert.excluded
     changes = {
         "first": case(((old.times == 0) | (new.first < old.first), new.first), else_=old.first),

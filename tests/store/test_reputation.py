@@ -9,6 +9,7 @@ from mailfilter.labels import provenance
 from mailfilter.labels.sender_upkeep import SenderUpkeep
 from tests.support.frontends import CERTAIN
 from tests.support.office import ANN, BOB, DAY, Office, failing, letter, named, passing, ruled
+from tests.support.site import Site
 
 SHOP, OMAR = "offers@shop.example", "omar@northwind.example"
 TRUST = 'policy.trusted_authserv_ids = ["mx.example.com"]\n'
@@ -132,3 +133,17 @@ def test_existing_mailboxes_seed_it(site, office, by):
         "reply",
     )
     assert "known-name" in named(office.receive(letter("Omar Haddad <oh@gmail.com>")))
+
+
+def test_a_backup_carries_correspondents_and_what_history_proved(site, office, tmp_path):
+    office.send(OMAR)
+    label(site, "spam", stored(SHOP))
+    site.run("backup", tmp_path / "backup")
+    other = Site(tmp_path / "other")  # It trusts no verifier, so it cannot work the facts out again.
+    for each in (other, other, site):
+        each.run("restore", tmp_path / "backup")
+        assert [row["spam"] for row in each.rows("reputation", "show", SHOP)] == [1]
+        assert [(row["user"], row["messages"]) for row in each.rows("reputation", "show", OMAR)] == [
+            ("", 1),
+            (ANN, 1),
+        ]
