@@ -5,7 +5,6 @@ from math import exp
 
 from mailfilter.adjust.adjustment import Adjustment, Case
 from mailfilter.adjust.kinds import Profile
-from mailfilter.adjust.senders.judgement import sender_of
 from mailfilter.adjust.senders.relation import Relation
 from mailfilter.adjust.snapshots import Snapshots
 from mailfilter.api.features import token_ids
@@ -40,7 +39,7 @@ def evidence(case: Case, recipient: str, snapshots: Snapshots) -> Iterator[Adjus
 def _credit(case: Case, recipient: str, snapshots: Snapshots) -> tuple[float, str]:
     """How much the traits that speak for the message count, since a forger can copy them all, and why."""
     if case.facts:
-        relation = Relation(sender_of(case), recipient, snapshots.ourselves, snapshots.known)
+        relation = Relation(case, recipient, snapshots.ourselves, snapshots.known)
         if not relation.credible:
             return 0.0, " That counts for nothing, since the sender seems to be forged."
         if relation.sender.unauthenticated:
