@@ -31,5 +31,13 @@ class HopError(MailfilterError):
     """The next hop gave no usable answer."""
 
 
+class DismissalError(HopError):
+    """The next hop, which knows the real client, has had enough of that client."""
+
+    def __init__(self, reply: Reply) -> None:
+        super().__init__(f"the next hop sent the client away with: {reply}")
+        self.reply = reply
+
+
 OK = Reply.of("250 2.0.0 Ok")
 HOP_FAULT = Reply.of("451 4.4.0 The next hop is not available; try again later")

@@ -4,7 +4,7 @@ import logging
 
 from mailfilter.api.errors import cause
 from mailfilter.api.verdict import VerdictReason
-from mailfilter.delivery.reply import HOP_FAULT, HopError, Reply
+from mailfilter.delivery.reply import HOP_FAULT, DismissalError, HopError, Reply
 from mailfilter.frontends.connections import LimitError
 from mailfilter.policy.decision import Decision
 from mailfilter.policy.rules import RULE
@@ -33,6 +33,9 @@ def for_error(error: Exception) -> Reply:
     if isinstance(error, LimitError):
         log.warning("over limits.%s", error.limit)
         return LIMITS[error.limit]
+    if isinstance(error, DismissalError):
+        log.warning("%s", cause(error))
+        return error.reply
     log.error("deferred: %s", cause(error))
     return HOP_FAULT if isinstance(error, HopError) else LOCAL_FAULT
 

@@ -134,14 +134,60 @@ def test_parameters_that_the_next_hop_does_not_know_are_left_out(start, dial, ho
     assert b"DSN" not in dial(running).offers, "so that the client sends the notices of success"
 
 
-def test_smtp_in_and_lmtp_out_takes_one_recipient_at_a_time(start, dial, cleanup):
+def test_smtp_in_and_lmtp_out_takes_every_recipient_at_once(start, dial, cleanup):
     store = cleanup(Hop(lmtp=True))
     store.answers["RCPT"] = ["550 unknown"]
     client = dial(start({"next_hop": store.url}))
     answers = client.envelope(recipients=[b"<x@example.com>", *TWO])
-    assert [answer[:3] for answer in answers[1:]] == [b"550", b"250", b"452"]
+    assert [answer[:3] for answer in answers[1:]] == [b"550", b"250", b"250"]
     assert client.data(mail()).startswith(b"250")
-    assert store.messages[0].rcpts == [b"RCPT TO:<b@example.com>"]
+    assert len(store.messages[0].rcpts) == 2
+
+
+@pytest.mark.parametrize("failure", ["452 4.2.2 full", "552 5.2.2 full"])
+def test_a_mixed_lmtp_result_is_retried_until_each_recipient_has_their_own(start, dial, cleanup, failure):
+    def attempt(recipients, content):
+        client = dial(running)
+        return [each[:3] for each in (*client.envelope(recipients=recipients)[1:], client.data(content))]
+
+    store = cleanup(Hop(lmtp=True))
+    running = start({"next_hop": store.url})
+    store.answers["."] = [None, failure]
+    assert attempt(TWO, mail()) == [b"250", b"250", b"451"]
+    assert attempt(TWO, b"Received: again\r\n" + mail()) == [b"250", b"452", b"250"]
+    assert len(store.messages) == 1, "the first recipient has it already"
+    store.answers["."] = [failure]
+    assert attempt(TWO[::-1], mail()) == [b"250", b"452", failure[:3].encode()]
+    assert attempt(TWO[1:], mail()) == [b"250", b"250"]
+    assert attempt(TWO, mail()) == [b"250"] * 3, "sent anew, it goes to both"
+    assert len(store.messages[-1].rcpts) == 2
+
+
+def test_only_the_same_message_is_left_out_and_only_for_those_who_have_it(start, dial, cleanup):
+    store = cleanup(Hop(lmtp=True))
+    client = dial(start({"next_hop": store.url}))
+    store.answers["."] = [None, "452 full"]
+    assert client.send(mail(), recipients=TWO).startswith(b"451")
+    assert client.send(mail(body=b"another\r\n"), recipients=TWO[:1]).startswith(b"250")
+    assert client.send(mail(), recipients=[TWO[0], b"<d@example.com>"]).startswith(b"250")
+    assert [each.rcpts for each in store.messages[1:]] == [
+        [b"RCPT TO:<b@example.com>"],
+        [b"RCPT TO:<d@example.com>"],
+    ]
+
+
+def test_a_maildir_next_hop_leaves_delivery_notices_to_the_client(start, dial, tmp_path):
+    assert b"DSN" not in dial(start({"next_hop": f"maildir:{tmp_path}/box"})).offers
+
+
+@pytest.mark.parametrize(
+    ("farewell", "code"), [(b"421 4.4.2 timeout\r\n", b"250"), (b"421 4.7.0 errors\r\n", b"421")]
+)
+def test_as_the_mx_a_slow_upload_is_forgiven_but_a_dismissal_stands(start, dial, hop, farewell, code):
+    client = dial(start({"mode": "mx", "domains": ["example.com"]}))
+    client.envelope(recipients=TWO)
+    hop.drop_connections(farewell)
+    assert client.data(mail())[:3] == code
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ __all__ = ["Delivery", "Hop", "HopError", "open_hop", "probe"]
 
 
 class Delivery(Protocol):
-    """One transaction. A method returns the next hop's own answer, or raises."""
+    """One client's transactions, in turn. A method returns the next hop's own answer, or raises."""
 
     async def mail(self, sender: MailPath, client: Mapping[bytes, bytes]) -> Reply:
         """`client` has the XFORWARD attributes of the mail's origin."""
@@ -23,8 +23,11 @@ class Delivery(Protocol):
     async def data(self, content: Iterable[bytes]) -> list[Reply]:
         """A reply for each accepted recipient. Every line of `content` must end in CRLF."""
 
+    def reset(self) -> None:
+        """Ends the transaction. It abandons the message, unless `data` has returned."""
+
     def close(self) -> None:
-        """Abandons the message, unless `data` has returned."""
+        """The same, when the client has gone."""
 
 
 class Hop(Protocol):

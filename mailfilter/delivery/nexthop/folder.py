@@ -34,12 +34,15 @@ class FolderDelivery:
             raise HopError(f"cannot write to the Maildir {self._folder}: {error.strerror}") from error
         return [OK] * len(self._recipients)
 
+    def reset(self) -> None:
+        self._recipients = []
+
     def close(self) -> None:
         """Nothing is written before `data`."""
 
 
 class FolderHop:
-    offers_dsn = True
+    offers_dsn = False  # we send no notices, so the client must
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder

@@ -11,12 +11,14 @@ from mailfilter.delivery.lines import leading_dots
 from mailfilter.delivery.nexthop.connection import HopConnection, HopTimeoutError
 from mailfilter.delivery.nexthop.pool import ConnectionPool, expect
 from mailfilter.delivery.paths import MailPath
-from mailfilter.delivery.reply import HOP_FAULT, HopError, Reply
+from mailfilter.delivery.reply import HOP_FAULT, DismissalError, HopError, Reply
 
 log = logging.getLogger(__name__)
 
 LONGEST_COMMAND = 510
 ABOUT_OUR_SESSION = (421, 530)  # closing the connection; STARTTLS or AUTH needed
+CLOSING_BY_POLICY = b"4.7."  # RFC 3463, 3.8
+HOP_GONE = Reply.of("421 4.4.2 The next hop hung up; try again later")
 
 
 def stuffed(content: Iterable[bytes]) -> Iterator[bytes]:
@@ -46,17 +48,27 @@ def answer(reply: Reply, step: str) -> Reply:
 
 
 class ServerDelivery:
-    """Until content has been sent nothing can be delivered twice, so a lost connection is replaced."""
+    """Until content has been sent nothing can be delivered twice, so a lost connection is replaced.
+
+    Where we stand in for the client, the next hop counts that client's errors by connection. So a connection
+    on which it has refused something is kept for the next transaction, and none is replaced for a recipient.
+    """
 
     def __init__(self, pool: ConnectionPool, stand_in: bool) -> None:
         self._pool = pool
         self._stand_in = stand_in
         self._connection: HopConnection | None = None
         self._reusable = True
+        self._has_errors = False
+        self._client: Mapping[bytes, bytes] = {}
         self._recipients: list[MailPath] = []
 
     async def mail(self, sender: MailPath, client: Mapping[bytes, bytes]) -> Reply:
-        self._sender, self._client = sender, client
+        earlier, self._sender, self._client = self._client, sender, client
+        if self._connection and earlier.get(b"ADDR") == client.get(b"ADDR"):
+            return await self._resume(self._connection)
+        self.close()
+        self._reusable = True
         if connection := self._pool.take():
             # Even a refusal may be about the connection, such as a limit on its messages.
             try:
@@ -67,12 +79,17 @@ class ServerDelivery:
             except HopError:
                 pass
             connection.quit()
-        return await self._open(await self._pool.connect())
+        reply = await self._open(await self._pool.connect())
+        self._has_errors = self._stand_in and not reply.ok
+        return reply
 
     async def rcpt(self, recipient: MailPath) -> Reply:
-        reply = await self._command(b"RCPT " + recipient.for_server(self._current().extensions))
+        line = b"RCPT " + recipient.for_server(self._current().extensions)
+        reply = await (self._as_client(line) if self._stand_in else self._command(line))
         if answer(reply, "RCPT").ok:
             self._recipients.append(recipient)
+        elif self._stand_in:
+            self._has_errors = True
         return reply
 
     async def data(self, content: Iterable[bytes]) -> list[Reply]:
@@ -95,13 +112,42 @@ class ServerDelivery:
             connection.quit()
         return replies
 
+    def reset(self) -> None:
+        self._recipients = []
+        if not self._has_errors:
+            self.close()
+
     def close(self) -> None:
         if self._connection:
             self._connection.quit()
+        self._connection, self._has_errors = None, False
 
     def _current(self) -> HopConnection:
         assert self._connection, "MAIL comes first"
         return self._connection
+
+    async def _resume(self, connection: HopConnection) -> Reply:
+        """Begin a transaction on the connection that was kept. A hello resets it (RFC 5321, 4.1.4)."""
+        await self._as_client(b"NOOP")
+        await self._pool.hello(connection, self._client.get(b"HELO"))
+        if self._reusable:  # XFORWARD holds for one transaction, whereas XCLIENT lasts
+            return await self._open(connection)
+        return answer(
+            await self._as_client(b"MAIL " + self._sender.for_server(connection.extensions)), "MAIL"
+        )
+
+    async def _as_client(self, line: bytes) -> Reply:
+        """If the next hop ends its session, ours with the client ends too."""
+        connection = self._current()
+        try:
+            reply = await connection.command(line)
+        except HopTimeoutError:
+            raise
+        except HopError:
+            reply = connection.unasked if connection.unasked and connection.unasked.code == 421 else HOP_GONE
+        if reply.code == 421:
+            raise DismissalError(reply)
+        return reply
 
     async def _open(self, connection: HopConnection) -> Reply:
         self._connection = connection
@@ -131,10 +177,13 @@ class ServerDelivery:
 
     async def _command(self, line: bytes) -> Reply:
         """The next hop may have tired of waiting for a slow client: the envelope is then given again."""
-        connection = self._current()
+        connection, reply = self._current(), None
         with suppress(HopError):
             if (reply := await connection.command(line)).code != 421:
                 return reply
+        farewell = reply or connection.unasked
+        if self._stand_in and farewell and farewell.code == 421 and farewell.wire[4:8] == CLOSING_BY_POLICY:
+            raise DismissalError(farewell)
         if isinstance(connection.error, HopTimeoutError):
             raise connection.error
         connection.abort()

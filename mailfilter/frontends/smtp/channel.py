@@ -76,12 +76,17 @@ class Channel(SMTP):
         finally:
             self.hang_up()
             self._set_post_data_state()
+            self.finish()
             self.services.connections.release(self.lease)
             self._smtp_methods.clear()  # with the next two, frees the channel without a garbage collection
             del self._client_connected_cb, self.lease.hang_up  # type: ignore[attr-defined]
 
     def reset(self) -> None:
         """Forget the transaction. RSET, every hello, STARTTLS and the end of the connection all lead here."""
+        raise NotImplementedError
+
+    def finish(self) -> None:
+        """Let go of what was kept between transactions. The client has gone."""
         raise NotImplementedError
 
     def _set_post_data_state(self) -> None:
@@ -110,7 +115,9 @@ class Channel(SMTP):
         if isinstance(error, asyncio.IncompleteReadError) or self._reader.exception():
             self.hang_up()
             return ""
-        return str(replies.for_error(error))
+        if (reply := replies.for_error(error)).code == 421:
+            self._send_away(reply.wire)
+        return str(reply)
 
     async def push(self, status: str | bytes) -> None:
         """Send one of aiosmtpd's own replies, which may quote the client."""
@@ -182,7 +189,10 @@ class Channel(SMTP):
             connections.close(transport)
 
     def _expire(self, limit: str) -> None:
-        self.hang_up(replies.LIMITS[limit].wire)
+        self._send_away(replies.LIMITS[limit].wire)
+
+    def _send_away(self, farewell: bytes) -> None:
+        self.hang_up(farewell)
         self._reader.set_exception(ConnectionResetError())  # what the client has sent is not to be acted on
 
     async def smtp_STARTTLS(self, arg: str) -> None:

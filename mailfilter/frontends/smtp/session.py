@@ -2,7 +2,7 @@
 
 from mailfilter.delivery.nexthop import Hop
 from mailfilter.delivery.paths import MailPath
-from mailfilter.delivery.reply import OK
+from mailfilter.delivery.reply import OK, DismissalError
 from mailfilter.delivery.tls import Certificates
 from mailfilter.frontends import replies
 from mailfilter.frontends.client import ATTRIBUTES, direct_client, parse_xforward
@@ -23,6 +23,7 @@ class SmtpSession(Channel):
     def __init__(self, services: Services, certificates: Certificates | None, hop: Hop) -> None:
         super().__init__(services, certificates)
         self._hop = hop
+        self._delivery = hop.begin()
         self._mx = services.config.smtp.mode == "mx"
         self._lmtp = False
         self._served = False
@@ -31,9 +32,12 @@ class SmtpSession(Channel):
 
     def reset(self) -> None:
         if self._transaction:
-            self._transaction.close()
+            self._delivery.reset()
         self._transaction, self._forwarded = None, {}
         self.lease.in_transaction = False
+
+    def finish(self) -> None:
+        self._delivery.close()
 
     async def smtp_HELO(self, hostname: str) -> None:
         self._lmtp = self._lmtp and not hostname
@@ -67,7 +71,7 @@ class SmtpSession(Channel):
             return await self.push("501 5.1.7 Syntax: MAIL FROM:<address>")
         if self.services.connections.draining and self._served:
             return self.hang_up(replies.LIMITS["draining"].wire)
-        transaction = Transaction(self.services, self._hop, self._caller())
+        transaction = Transaction(self.services, self._delivery, self._caller())
         self.lease.working = True
         try:
             reply = await transaction.mail(sender)
@@ -75,7 +79,7 @@ class SmtpSession(Channel):
                 self._transaction, self.lease.in_transaction = transaction, True
         finally:
             if not self._transaction:
-                transaction.close()
+                self._delivery.reset()
         return await self.send(reply.wire, batch=True)
 
     async def smtp_RCPT(self, arg: str | None) -> None:
@@ -98,6 +102,8 @@ class SmtpSession(Channel):
             self.lease.working = self._served = True
             try:
                 answers = await transaction.data(spool, reader.mended)
+            except DismissalError:
+                raise
             except Exception as error:
                 answers = [replies.for_error(error)] * len(transaction.recipients)
             self.lease.message_done()

@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from mailfilter.api.envelope import Envelope
 from mailfilter.delivery.maildir import Origin
-from mailfilter.delivery.nexthop import Hop
+from mailfilter.delivery.nexthop import Delivery
 from mailfilter.delivery.paths import MailPath
 from mailfilter.delivery.reply import HopError, Reply
 from mailfilter.frontends.client import address_of, known, received
 from mailfilter.frontends.connections import LimitError
 from mailfilter.frontends.services import Services
 from mailfilter.frontends.smtp import mx
+from mailfilter.frontends.smtp.shared_reply import SEPARATELY, SharedReply
 from mailfilter.frontends.spool import Spool
 from mailfilter.mail.recipients import readable
 from mailfilter.metrics.mail import NEXT_HOP_RESULTS, NEXT_HOP_SECONDS
@@ -22,7 +23,6 @@ from mailfilter.policy.decision import Action, Decision, Fate
 
 log = logging.getLogger(__name__)
 
-ONE_AT_A_TIME = Reply.of("452 4.5.3 One recipient at a time; send the others separately")
 RESULTS = {2: "accepted", 4: "deferred", 5: "refused"}
 
 
@@ -37,20 +37,23 @@ class Caller(NamedTuple):
 class Transaction:
     """Whatever a method raises, its caller turns into a reply by `replies.for_error`."""
 
-    def __init__(self, services: Services, hop: Hop, caller: Caller) -> None:
+    def __init__(self, services: Services, delivery: Delivery, caller: Caller) -> None:
         self._services = services
         self._config = services.config
         self._caller = caller
-        self._delivery = hop.begin()
+        self._delivery = delivery
         self._lmtp = caller.protocol == "LMTP"
         self._mx = services.config.smtp.mode == "mx"
         self._sender = b""
+        self._shared: SharedReply | None = None
         self.recipients: list[bytes] = []
 
     async def mail(self, sender: MailPath) -> Reply:
         if sender.declared_size() > self._config.limits.message_bytes:
             raise LimitError("message_bytes")
         self._sender = sender.address
+        if self._config.smtp.next_hop.protocol == "lmtp" and not self._lmtp:
+            self._shared = SharedReply(self._config.state, self._delivery, sender, self._caller.client)
         return await _counted("mail", self._delivery.mail(sender, self._caller.client))
 
     async def rcpt(self, recipient: MailPath) -> Reply:
@@ -58,9 +61,9 @@ class Transaction:
             return mx.RELAY_DENIED
         if len(self.recipients) >= self._config.limits.recipients:
             raise LimitError("recipients")
-        if self.recipients and not self._lmtp and self._config.smtp.next_hop.protocol == "lmtp":
-            return ONE_AT_A_TIME  # no single SMTP reply fits a mixed result
-        reply = await _counted("rcpt", self._delivery.rcpt(recipient))
+        if self._shared and self._shared.must_wait(recipient):
+            return SEPARATELY
+        reply = await _counted("rcpt", (self._shared or self._delivery).rcpt(recipient))
         if reply.ok:
             self.recipients.append(recipient.address)
         return reply
@@ -88,9 +91,6 @@ class Transaction:
         strongest = Action.REJECT if may_reject else Action.QUARANTINE
         return await self._services.run(spool, envelope, strongest, partial(self._act, spool))
 
-    def close(self) -> None:
-        self._delivery.close()
-
     async def _act(self, spool: Spool, decision: Decision) -> tuple[Fate, str, list[Reply]]:
         trace = ""
         if self._mx:
@@ -107,8 +107,11 @@ class Transaction:
 
     async def _relay(self, spool: Spool, head: bytes, offset: int) -> list[Reply]:
         began = perf_counter()
+        content = spool.chunks(head, offset)
         try:
-            answers = await self._delivery.data(spool.chunks(head, offset))
+            answers = await (
+                self._shared.data(content, spool) if self._shared else self._delivery.data(content)
+            )
         except HopError:
             NEXT_HOP_RESULTS.labels("data", "failed").inc()
             raise
