@@ -1,4 +1,9 @@
-"""Debian's OpenDKIM as a verifying milter on loopback. It reads keys from a file, and so never asks DNS."""
+"""Debian's OpenDKIM as a milter on loopback. It reads keys from a file, and so never asks DNS."""
+
+import base64
+import subprocess
+
+import dkim
 
 from tests.support.servers import Server, free_port
 
@@ -19,5 +24,23 @@ class OpenDkim(Server):
         """`keys` are of `SigningKey`."""
         (self.folder / "keys").write_text("".join(f"{key.name} {key.text}\n" for key in keys))
         (self.folder / "conf").write_text(CONFIG.format(port=self.port, folder=self.folder))
+        return self._launch()
+
+    def start_signing(self, domain):
+        """Signs the mail of that domain which comes from 127.0.0.1, and verifies none."""
+        key = self.folder / "key"
+        subprocess.run(["openssl", "genrsa", "-out", key, "1024"], check=True)
+        self._public = subprocess.check_output(["openssl", "pkey", "-in", key, "-pubout", "-outform", "DER"])
+        signing = f"Mode s\nDomain {domain}\nSelector test\nKeyFile {key}\nRequireSafeKeys no"
+        (self.folder / "keys").touch()
+        (self.folder / "conf").write_text(
+            CONFIG.format(port=self.port, folder=self.folder).replace("Mode v", signing)
+        )
+        return self._launch()
+
+    def has_signed(self, raw):
+        return dkim.verify(raw, dnsfunc=lambda name, timeout: b"v=DKIM1; p=" + base64.b64encode(self._public))
+
+    def _launch(self):
         self.launch([self.program, "-f", "-x", self.folder / "conf"], self.port)
         return self

@@ -49,33 +49,44 @@ QUEUES = "active bounce corrupt defer deferred flush hold incoming private publi
 class Postfix(Server):
     """`address` stands for port 25, and `url` for port 10026."""
 
+    chroot = False
+
     def __init__(self):
         super().__init__("postconf")
         self.address = ("127.0.0.1", free_port())
         self.back_port = free_port()
         self.url = f"smtp://127.0.0.1:{self.back_port}"
 
-    def start(self, snippets, running, deliver_to, settings=""):
-        """Delivers mail for example.com to the next hop URL `deliver_to`. `settings` end main.cf."""
+    def start(self, snippets, running, deliver_to, settings="", existing=""):
+        """Delivers mail for example.com to the next hop URL `deliver_to`.
+
+        In main.cf, `existing` comes before the snippets and `settings` after them.
+        """
         folder, public = self.folder, f"\n127.0.0.1:{self.address[1]} inet"
         ports = {":10025": running.smtp[1], ":10026": self.back_port, ":10028": running.milter[1]}
         changes = {old: f":{port}" for old, port in ports.items()} | {"\nsmtp inet": public}
         protocol, _, place = deliver_to.partition("://")
         transport = f"{protocol}:[127.0.0.1]:{place.partition(':')[2]}"
-        files = {"main.cf": MAIN.format(folder=folder, transport=transport), "master.cf": SERVICES}
+        files = {"main.cf": MAIN.format(folder=folder, transport=transport) + existing, "master.cf": SERVICES}
         for name in snippets:
             files[name.partition(".")[2]] += shipped(f"postfix/{name}", changes)
         files["main.cf"] += settings
         if public not in files["master.cf"]:
-            files["master.cf"] += f"{public} n - n - - smtpd\n"
+            files["master.cf"] += f"{public} n - {'y' if self.chroot else 'n'} - - smtpd\n"
         (folder / "etc").mkdir()
         for name, text in files.items():
             (folder / "etc" / name).write_text(text)
-            os.utime(folder / "etc" / name, (0, 0))  # or Postfix waits for the editing to end
+        return self.start_from(folder / "etc")
+
+    def start_from(self, settings):
+        """`settings` is a folder that holds main.cf and master.cf."""
+        folder = self.folder
+        for name in ("main.cf", "master.cf"):
+            os.utime(settings / name, (0, 0))  # or Postfix waits for the editing to end
         (folder / "queue/pid").mkdir(parents=True)
         for path in (folder / "data", *(folder / "queue" / name for name in QUEUES.split())):
             path.mkdir()
             shutil.chown(path, "postfix")
         daemons = subprocess.check_output([self.program, "-dh", "daemon_directory"], text=True).strip()
-        self.launch([f"{daemons}/master", "-c", folder / "etc", "-d"], self.address[1])
+        self.launch([f"{daemons}/master", "-c", settings, "-d"], self.address[1])
         return self
