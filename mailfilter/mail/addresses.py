@@ -1,6 +1,7 @@
 """The names and addresses in a field such as `From` or `Reply-To`."""
 
 import email.utils
+import re
 from typing import NamedTuple
 
 from mailfilter.mail.charsets import decode_words
@@ -8,6 +9,11 @@ from mailfilter.mail.charsets import decode_words
 FIELD_CHARACTERS = 2000
 _MAX_COMMENTS = 50
 _UNQUOTED = str.maketrans('"()[]\\:;', " " * 8)
+_ADDRESS = r"[\w.+=-]++@[\w.-]++"
+_USUAL = re.compile(
+    rf'\s*+(?:(?:"(?P<quoted>[^"\\]{{0,200}}+)"\s*+|(?P<name>[^"<>()@,:;\\]{{0,200}}+))<(?P<address>{_ADDRESS})>'
+    rf"|(?P<bare>{_ADDRESS}))\s*+"
+)
 # Newer Pythons refuse a malformed field unless told otherwise, and mail readers show it all the same.
 _LENIENT = {"strict": False} if getattr(email.utils, "supports_strict_parsing", False) else {}
 
@@ -24,6 +30,9 @@ def named_addresses(field: str) -> list[NamedAddress]:
 
     An address in a display name or a comment is not one of them, unless the field has no other.
     """
+    if usual := _USUAL.fullmatch(field):  # The library takes as long as all the rest of reading.
+        name = usual["quoted"] or usual["name"] or ""
+        return [NamedAddress(decode_words(name).strip(), (usual["address"] or usual["bare"]).lower())]
     if len(field) > FIELD_CHARACTERS:
         field = " ".join(field.split())[-FIELD_CHARACTERS:]
     return _parsed(field) or _parsed(decode_words(field).translate(_UNQUOTED))

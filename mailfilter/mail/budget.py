@@ -93,8 +93,9 @@ def _next_dashes(raw: Buffer, start: int) -> int:
     while start < min(len(raw), SEARCH_BYTES):
         chunk = bytes(raw[start : start + size + 2])
         # Looking for one byte is many times quicker, and base64 has no dashes.
-        if b"-" in chunk and (found := chunk.find(b"\n--")) >= 0:
-            return start + found + 1
+        # Among many dashes, searching backwards is much quicker too.
+        if b"-" in chunk and chunk.rfind(b"\n--") >= 0:
+            return start + chunk.find(b"\n--") + 1
         start += size
         size = min(size * 4, _CHUNK)
     return len(raw)

@@ -5,17 +5,40 @@ from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from mailfilter.mail.selectors import Allowance, Matches, names_of_elements
-from mailfilter.mail.styles import BLOCKS, PLAIN, UNRENDERED, Look, Style, is_readable, style_of
+from mailfilter.mail.selectors import Allowance, Matches
+from mailfilter.mail.styles import (
+    BLOCKS,
+    KINDS,
+    PLAIN,
+    Kind,
+    Look,
+    Style,
+    cached_style_of,
+    is_readable,
+    style_of,
+    undoing_properties,
+)
 from mailfilter.mail.stylesheets import sheet_of
 
 _STEPS = 16_000
 """Per message. Text that is reached once they are spent shows."""
-_STYLING_ATTRIBUTES = "[bgcolor],[background],[hidden],font,body[text]"
 _COLOUR_ATTRIBUTE = re.compile(r"\s*#?\w+\s*")
 _TAKES_BGCOLOR = frozenset(("body", "table", "thead", "tbody", "tfoot", "tr", "td", "th", "marquee"))
-_BLOCK_IDS = frozenset(LexborHTMLParser("").create_node(name).tag_id for name in BLOCKS)
-_TEXT_ID = 2
+_STYLING_ATTRIBUTES = frozenset(("bgcolor", "background", "hidden", "color", "size", "text"))
+
+
+def _tag_id(tag: str) -> int:
+    return LexborHTMLParser("").create_node(tag).tag_id
+
+
+_KINDS = {_tag_id(tag): kind for tag, kind in KINDS.items()}
+_BLOCKS = frozenset(map(_tag_id, BLOCKS))
+_UNRENDERED = frozenset(map(_tag_id, ("script", "style", "title", "iframe", "noembed", "noframes")))
+_ROWS = frozenset(map(_tag_id, ("tr", "tbody")))
+"""Nearly half of all elements are these, and most of them have no style."""
+_NEAR_ANCESTORS = 8
+_TEXT = 2
+_INLINE = Kind.INLINE
 
 
 @dataclass(slots=True)
@@ -28,98 +51,107 @@ class Layout:
     """Those of scripts, style sheets and titles."""
     holders: dict[int, LexborNode] = field(default_factory=dict)
     """The ancestors of the hidden nodes, by `mem_id`."""
+    undoing: set[str] = field(default_factory=set)
+    """The properties that could show some of them."""
+
+    def hide(self, text: LexborNode, look: Look) -> None:
+        self.undoing.update(undoing_properties(look))
+        self.hidden.append(text)
+        node = text.parent
+        while node is not None and node.is_element_node and node.mem_id not in self.holders:
+            self.holders[node.mem_id] = node
+            node = node.parent
 
 
-def layout_of(tree: LexborHTMLParser, css: str, tags: int, share: float) -> Layout:
+def layout_of(tree: LexborHTMLParser, css: str, share: float) -> Layout:
     """Most rules cannot hide anything, so they are matched only if they might show text that seems hidden."""
-    sheet = sheet_of(css, share)
-    allowance = Allowance(_STEPS * share if sheet else 0)
-    matches = Matches(tree, tags, allowance)
-    implied = {element.mem_id: _from_attributes(element) for element in tree.css(_STYLING_ATTRIBUTES)}
-    if sheet:
-        matches.add(sheet.hiding)
-    layout = _Cascade(implied, matches, allowance).layout(tree)
-    if sheet and sheet.others and layout.hidden:
-        matched = matches.add(sheet.others, names_of_elements(layout.holders.values()))
-        if matched or allowance.steps <= 0:
-            cascade = _Cascade(implied, matches, allowance)
-            if any(is_readable(cascade.look(node.parent)[0]) for node in layout.hidden):
-                return cascade.layout(tree)
+    if (sheet := sheet_of(css, share)) is None:
+        return _Cascade({}, Allowance(0)).layout(tree)
+    allowance = Allowance(_STEPS * share)
+    matches = Matches(tree, allowance)
+    matches.add(sheet.hiding)
+    layout = _Cascade(matches.declarations(), allowance).layout(tree)
+    if matches.add_for(layout.holders, sheet.others, layout.undoing) or allowance.steps <= 0:
+        cascade = _Cascade(matches.declarations(), allowance)
+        if any(node.parent and is_readable(cascade.look(node.parent)[0]) for node in layout.hidden):
+            return cascade.layout(tree)
     return layout
 
 
 class _Cascade:
-    def __init__(self, implied: dict[int, str], matches: Matches, allowance: Allowance) -> None:
-        self._declared = implied | {
-            key: implied.get(key, "") + css for key, css in matches.declarations().items()
-        }
-        self._allowance = allowance
+    """Works out the looks of only those elements that hold text. It is the hottest code in reading HTML."""
+
+    def __init__(self, declared: dict[int, str], allowance: Allowance) -> None:
+        self._declared, self._allowance = declared, allowance
         self._known: dict[int, tuple[Look, int]] = {}
-        self._styles: dict[tuple[str | None, str | None], Style] = {}
+        self._styles: dict[tuple[Kind, str], Style] = {}
 
     def layout(self, tree: LexborHTMLParser) -> Layout:
-        layout, last_block = Layout(), 0
+        layout, last_block, last_look = Layout(), 0, PLAIN
         opened: list[LexborNode] = []  # the blocks that began since the last text that shows
         for node in tree.root.traverse(include_text=True, skip_empty=True) if tree.root else ():
-            if (tag := node.tag_id) in _BLOCK_IDS:
+            if (tag := node.tag_id) in _BLOCKS:
                 opened.append(node)
-            elif tag == _TEXT_ID and (parent := node.parent):
-                if parent.tag in UNRENDERED:
+            elif tag == _TEXT and (parent := node.parent) is not None:
+                if parent.tag_id in _UNRENDERED:
                     layout.unrendered.append(node)
                 elif not (node.text_content or "").isspace():
                     look, block = self.look(parent)
-                    if not is_readable(look):
-                        layout.hidden.append(node)
-                        while (
-                            parent is not None
-                            and parent.is_element_node
-                            and parent.mem_id not in layout.holders
-                        ):
-                            layout.holders[parent.mem_id] = parent
-                            parent = parent.parent
+                    if look is not last_look and not is_readable(look):
+                        layout.hide(node, look)
                         continue
                     if block != last_block or (opened and any(map(self._breaks_line, opened))):
                         layout.line_starts.append(node)
-                    last_block, opened = block, []
+                    last_block, last_look, opened = block, look, []
         return layout
 
-    def look(self, element: LexborNode | None) -> tuple[Look, int]:
-        """An element's look, and the `mem_id` of the nearest block that is or holds it."""
-        known, styles, declared, unknown, found = self._known, self._styles, self._declared, [], None
-        while element is not None and (found := known.get(element.mem_id)) is None:
-            unknown.append(element)
-            element = element.parent
-        if found is None:
-            found = PLAIN, 0
-            del unknown[-1:]  # the document
-        look, block = found
-        for element in reversed(unknown):
-            css, place = element.attrs.get("style"), element.mem_id
-            if place in declared:
-                css = declared[place] + (css or "")
-            changes, font_scale, is_block = styles.get(key := (element.tag, css)) or self._style(*key)
+    def look(self, element: LexborNode) -> tuple[Look, int]:
+        """An element's look, and the `mem_id` of the nearest block that is or holds it; 0 if unknown."""
+        known, styles, declared, allowance = self._known, self._styles, self._declared, self._allowance
+        if allowance.steps <= 0:
+            return PLAIN, _block_by_tag(element)
+        unknown, node = [], element
+        while (found := known.get(place := node.mem_id)) is None and (parent := node.parent) is not None:
+            if node.tag_id not in _ROWS or place in declared or node.attributes:
+                unknown.append(node)
+            node = parent
+        look, block = found or (PLAIN, 0)
+        for node in reversed(unknown):
+            css = declared.get(place := node.mem_id, "")
+            if not look["gone"] and (attributes := node.attributes):
+                css += attributes.get("style") or ""
+                if not _STYLING_ATTRIBUTES.isdisjoint(attributes):
+                    css = _from_attributes(node.tag, attributes) + css
+            if (style := styles.get(key := (_KINDS.get(node.tag_id, _INLINE), css))) is None:
+                if not allowance.covers(8 + len(css) / 10 + 15 * css.count("(")):
+                    return PLAIN, _block_by_tag(element)
+                style = styles[key] = (cached_style_of if len(css) < 1000 else style_of)(*key)
+            changes, font_scale, starts_line = style
             if changes:
                 look = look | changes
             if font_scale is not None:
                 look = look | {"font_pixels": look["font_pixels"] * font_scale}
-            if is_block:
+            if starts_line:
                 block = place
             known[place] = look, block
-        return look if self._allowance.steps > 0 else PLAIN, block
-
-    def _style(self, tag: str | None, css: str | None) -> Style:
-        affordable = css and self._allowance.covers(8 + len(css) / 10)
-        style = self._styles[tag, css] = style_of(tag or "", css if css and affordable else "")
-        return style
+        allowance.steps -= 2 + 1.5 * len(unknown)
+        return look if allowance.steps > 0 else PLAIN, block
 
     def _breaks_line(self, element: LexborNode) -> bool:
         look, block = self.look(element)
         return block == element.mem_id and not look["gone"]
 
 
-def _from_attributes(element: LexborNode) -> str:
+def _block_by_tag(element: LexborNode) -> int:
+    for _ in range(_NEAR_ANCESTORS):
+        if element.tag_id in _BLOCKS or element.parent is None:
+            return element.mem_id
+        element = element.parent
+    return 0
+
+
+def _from_attributes(tag: str | None, attributes: dict[str, str | None]) -> str:
     """The declarations that HTML's own attributes stand for."""
-    tag, attributes = element.tag, element.attributes
     css = "display:none;" if "hidden" in attributes else ""
     if tag in _TAKES_BGCOLOR:
         css += _colour("background-color", attributes.get("bgcolor"))

@@ -10,10 +10,12 @@ Colour: TypeAlias = tuple[int, ...]
 """Red, green and blue, from 0 to 255."""
 
 WHITE: Colour = (255, 255, 255)
+BLACK: Colour = (0, 0, 0)
 CLEAR: Colour = ()
 _NEAR = 20
 _FAINT, _SOLID = 0.05, 0.95
 _SIX_DIGITS = re.compile(r"#?([0-9a-f]{6})")
+_THREE_DIGITS = re.compile(r"#([0-9a-f]{3})")
 
 
 @lru_cache(maxsize=1024)
@@ -21,7 +23,9 @@ def colour_of(value: str) -> Colour | None:
     """The colour that a lower-case value names; None if it is unknown, or depends on what lies beneath."""
     if digits := _SIX_DIGITS.fullmatch(value):  # Old mail leaves out the sign.
         return tuple(bytes.fromhex(digits[1]))
-    if value in ("none", "inherit"):
+    if digits := _THREE_DIGITS.fullmatch(value):
+        return tuple([17 * int(digit, 16) for digit in digits[1]])
+    if value == "none":
         return CLEAR
     try:
         colour = parse_color(value) if len(value) < 50 else None

@@ -14,8 +14,10 @@ from mailfilter.mail.containers import calendar_text, signed_content, unflowed
 from mailfilter.mail.lookalikes import is_blank
 from mailfilter.mail.mime import Part
 
-_MAX_PAGES = 30
+_MAX_PAGES = 20
 _MAX_SIGNATURES = 2
+_LARGE_BYTES = 128 * 1024
+_NESTED_BYTES = 30_000_000
 _FIELD = re.compile(rb"[ \t]*[!-9;-~]+[ \t]*:")
 _META = re.compile(rb"<meta\s[^<>]{0,200}?charset[^<>]{0,60}", re.I)
 _META_BYTES = 16_000
@@ -44,6 +46,8 @@ def read(data: bytes) -> Content:
     """Read a message with LF line ends. What cannot be parsed is taken as text."""
     if _FIELD.match(data):
         data = data.lstrip(b" \t")
+        if len(data) > _LARGE_BYTES:  # The parser reads a message again for each one that holds it.
+            data = repairs.with_messages_as_text(data, after=_NESTED_BYTES // len(data))
         with suppress(ParseError):
             return _Reading(data, repair=False).content
         for rewrite in (bytes, repairs.with_messages_as_text, repairs.as_one_text):
@@ -130,7 +134,7 @@ class _Reading:
         ):
             charset = mime.declared_charset(meta[0]).lower().replace("utf-16", "")
         text = as_text(data, charset)
-        if "\r" in text:
+        if part.kind != "text/html" and "\r" in text:  # The HTML parser does this itself, and quicker.
             text = text.replace("\r\n", "\n")
         if part.kind == "text/html":
             share = min(part.size / max(self._html_bytes, 1), 1)

@@ -17,10 +17,11 @@ _FOREIGN_HOST_CHARACTERS = 80
 _BASE_CHARACTERS = 500
 
 _HOST = re.compile(
-    r"\s*(?:(?:https?|ftp):[/\\]*+|(?:[a-z]+:)?[/\\]{2}|(?P<bare>))(?:[^/\\?#]*@)?"
+    r"\s*(?:(?:https?|ftp):[/\\]*+|(?:[a-z]+:)?[/\\]{2}|(?=www\.)|(?P<bare>))(?:[^/\\?#]*@)?"
     r"(?P<host>\[[\w:.]++\]|[^/\\?#:\s]++)",
     re.I,
 )
+_USUAL_HOST = re.compile(r"https?://((?:[a-z0-9]{1,30}+[.-]){0,7}+[a-z0-9]{1,30}+)(?:[/?#]|\Z)")
 _SCHEME = re.compile(r"[a-z][a-z+-]*:", re.I)
 _SITE = re.compile(
     r"(https?://)?(www\.)?(?:[\w-]{1,63}\.){1,8}([^\W\d]{2,24}|xn--[\w-]{2,40})(?:[/:?#]\S*)?", re.I
@@ -41,7 +42,7 @@ class Link:
     @property
     def domain(self) -> str:
         """The host in lower case, with an international name in its `xn--` form; empty if there is none."""
-        return _ascii_host(_host(self.url))
+        return usual[1] if (usual := _USUAL_HOST.match(self.url)) else _ascii_host(_host(self.url))
 
     @property
     def misleads(self) -> bool:
@@ -67,13 +68,14 @@ def written_urls(text: str) -> list[str]:
 
 def all_links(anchors: list[Link], text: str) -> list[Link]:
     """The anchors, then the URLs written in the text, except in an anchor: a click there goes elsewhere."""
-    captions = {url[:100] for url in written_urls(" ".join([anchor.text for anchor in anchors]))}
-    written = [Link(unwrapped(url)) for url in written_urls(text) if url[:100] not in captions]
+    if (urls := written_urls(text)) and anchors:
+        captions = {url[:100] for url in written_urls(" ".join([anchor.text for anchor in anchors]))}
+        urls = [url for url in urls if url[:100] not in captions]
     links: list[Link] = []
     foreign: set[str] = set()
-    for link in (*anchors, *written):
+    for link in (*anchors, *[Link(unwrapped(url)) for url in urls]):
         # An international name takes up to a millisecond to encode, so only the first few are kept.
-        if not (host := _host(link.url)).isascii() or "xn--" in host:
+        if not _USUAL_HOST.match(link.url) and (not (host := _host(link.url)).isascii() or "xn--" in host):
             if len(foreign) == _FOREIGN_HOSTS and host not in foreign:
                 continue
             foreign.add(host)

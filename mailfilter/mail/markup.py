@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import islice
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
@@ -12,6 +13,7 @@ from mailfilter.mail.markup_budget import fitted, unstyled
 from mailfilter.mail.markup_cost import is_quick
 
 _LINK_TEXT_CHARACTERS = 200
+_LINK_NODES = 30
 _MEDIA = re.compile(rb"""\bmedia\s*=\s*("[^"]*|'[^']*|[^\s>]*)""", re.I)
 
 
@@ -29,17 +31,17 @@ class Page:
 
     def links(self) -> list[Link]:
         limit = int(MAX_LINKS * self.share) + 10
-        found = self.tree.css("a[href],area[href],base[href]")
+        found = self.tree.css("[href]")
         late = self.rest.css("[href]") if self.rest else []
-        anchors = [node for node in found[:limit] if node.mem_id not in self.hiding or _shows(node)] + late[
-            -limit:
-        ]
         base = next((node.attrs["href"] or "" for node in found + late if node.tag == "base"), "")
-        return [
-            Link(resolved(url, base), node.text().strip()[:_LINK_TEXT_CHARACTERS])
-            for node in anchors
-            if node.tag != "base" and (url := node.attrs["href"])
-        ]
+        shown = [node for node in found[:limit] if node.mem_id not in self.hiding or _shows(node)]
+        links, characters = [], 0
+        for node in shown + late[-limit:]:
+            if node.tag in ("a", "area") and (url := node.attrs["href"]):
+                # Links can nest, so that the same text would be read again and again.
+                characters += len(text := node.text() if characters < 2 * len(self.source) else "")
+                links.append(Link(resolved(url, base), text.strip()[:_LINK_TEXT_CHARACTERS]))
+        return links
 
     def unshown_text(self) -> str:
         """Whatever words a page holds that seems to show none."""
@@ -51,19 +53,20 @@ def render(source: str, share: float = 1.0) -> Page:
     page, rest = _encoded(source), None
     if is_quick(page, share):
         tree = _parsed(page)
-        sheets = [(node.attrs.get("media"), node.text()) for node in tree.tags("style")]
+        sheets = [(node.attributes.get("media"), node.text()) for node in tree.tags("style")]
     else:
         styled, plain, styles = fitted(page, share)
         tree, rest = _parsed(styled), _parsed(plain) if plain else None
         sheets = [(_media(attributes), content.decode()) for attributes, content in styles]
-    joined = "\n".join([f"@media {media}{{{sheet}}}" if media else sheet for media, sheet in sheets])
-    layout = layout_of(tree, joined, min(len(page) // 20, 3000), share)
+    layout = layout_of(
+        tree, "\n".join([f"@media {media}{{{css}}}" if media else css for media, css in sheets]), share
+    )
     hidden_text = " ".join([node.text() for node in layout.hidden])
     for node in layout.line_starts:
         node.insert_before("\n")
     for node in layout.hidden + layout.unrendered:
         node.remove()
-    text = tree.text() + (f"\n{rest.text()}" if rest else "")
+    text = f"{tree.text()}\n{rest.text()}" if rest else tree.text()
     return Page(source, text, hidden_text, share, tree, set(layout.holders), rest)
 
 
@@ -73,7 +76,9 @@ def stripped(source: str, share: float) -> str:
 
 
 def _shows(anchor: LexborNode) -> bool:
-    return not is_blank(anchor.text()) or anchor.css_matches("img")
+    """Whether a link that has lost its hidden text still starts with something to click on."""
+    nodes = islice(anchor.traverse(include_text=True, skip_empty=True), _LINK_NODES)
+    return any(node.is_text_node or node.tag == "img" for node in nodes)
 
 
 def _encoded(source: str) -> bytes:

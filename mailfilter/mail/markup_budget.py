@@ -7,12 +7,12 @@ from typing import NamedTuple
 from mailfilter.mail.markup_cost import ATTRIBUTES, is_quick
 from mailfilter.mail.styles import BLOCKS
 
-_MAX_EDITS = 4000
+_MAX_EDITS = 3000
 _TIDIED_BYTES = 200_000
 _STYLED_BYTES = 256_000
 
 _NOT_TEXT = re.compile(
-    rb"""<(?:!--(?:-?>|(?P<comment>(?:[^-]++|-(?!-!?>))*+)(?:--!?>)?)"""
+    rb"""<(?=[!a-z])(?:!--(?:-?>|(?P<comment>(?:[^-]++|-(?!-!?>))*+)(?:--!?>)?)"""
     rb"""|(?P<name>style|script|title)(?=[\s/>])(?P<attributes>[^<>]*+)>"""
     rb"""(?P<content>(?:[^<]++|<(?!/(?P=name)))*+)(?:</[^>]*+>)?"""
     rb"""|[a-z][^<>]*+(?=<[!st])(?<=["'])[^>]*+)""",

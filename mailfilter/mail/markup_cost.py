@@ -6,8 +6,11 @@ here holds one of those to about ten milliseconds.
 """
 
 import re
+from functools import cache
+from typing import TYPE_CHECKING
 
-import numpy as np
+if TYPE_CHECKING:
+    from numpy import ndarray
 
 _MAX_TAGS = 3000
 _MAX_WORDS = 16_000
@@ -15,7 +18,7 @@ _COPYING_NANOSECONDS = 15_000_000
 _BYTES_TIMES_TAG_BYTES = 80_000_000
 """The page's length times the length up to which a tag may hold any number of attributes."""
 _MAX_ROOTS = 30
-_HARMLESS_BYTES = 600
+_HARMLESS_BYTES = 2000
 _ALIKE_COPIES = 3
 """The parser keeps no more than this many identical formatting tags open."""
 
@@ -29,12 +32,17 @@ _WATCHED_TAG = re.compile(
     rb"<((?i:%b))(?=[\s/>])(?:(%b)|(%b))?" % (b"|".join(_WATCHED_NAMES), ATTRIBUTES % 4, ATTRIBUTES % 30)
 )
 _UNCROWDED_TAG = re.compile(rb"<[^\s/>]*+" + ATTRIBUTES % 40)
+_PLAIN_LINK = re.compile(rb'<a(?: [a-z-]++="[^"]*+"){0,8}+>')
+_PLAIN_LINK_NANOSECONDS = 2000
 _TAG_START = re.compile(rb"<[A-Za-z]")
 _MAY_OPEN_VALUE = frozenset(b"= \t\n\r\f")
 
 
-def _watched_starts() -> np.ndarray:
+@cache
+def _watched_starts() -> "ndarray":
     """For each two bytes after a `<`, whether they may start one of the watched names."""
+    import numpy as np
+
     starts = np.zeros((256, 256), bool)
     for name in _WATCHED_NAMES:
         for first in name[:1] + name[:1].upper():
@@ -42,40 +50,41 @@ def _watched_starts() -> np.ndarray:
     return starts.ravel()
 
 
-_WATCHED_STARTS = _watched_starts()
-
-
 def is_quick(page: bytes, share: float) -> bool:
     """Whether the parser surely reads this page within its `share` of the time for one message.
 
     The page must hold no vertical tab, which is white space to our patterns and not to the parser.
     """
-    if len(page) < _HARMLESS_BYTES:
+    if len(page) < max(_HARMLESS_BYTES * share, 100):
         return True
+    import numpy as np  # Short commands read no HTML, and should not wait for it.
+
     data = np.frombuffer(page, np.uint8)
     tags = (data[:-2] == ord("<")).nonzero()[0]
     if len(tags) > _MAX_TAGS * share**0.5:
         return False
-    if len(page) > 3 * _MAX_WORDS * share and _words(data) > _MAX_WORDS * share**0.5:
+    if len(page) > 5 * _MAX_WORDS * share**0.5 and _words(data) > _MAX_WORDS * share**0.5:
         return False
     starts = np.ndarray(len(page) - 2, "<u2", page, 1, (1,))[tags]
-    copying = _copying_time(page, tags[_WATCHED_STARTS[starts]].tolist())
+    copying = _copying_time(page, tags[_watched_starts()[starts]].tolist())
     if copying * len(tags) > _COPYING_NANOSECONDS * share:
         return False
     return not _has_crowded_tag(page, max(int(_BYTES_TIMES_TAG_BYTES * share / len(page)), 200))
 
 
-def _words(data: np.ndarray) -> int:
+def _words(data: "ndarray") -> int:
     """How many attribute names there can be at most."""
     gaps = (data <= ord('"')) | (data == ord("'")) | (data == ord("/"))
-    return int(np.count_nonzero(gaps[:-1] > gaps[1:]))
+    return len((gaps[:-1] > gaps[1:]).nonzero()[0])
 
 
 def _copying_time(page: bytes, positions: list[int]) -> float:
     """The nanoseconds that it takes to copy all the formatting tags that can be open at once."""
-    slowest_link, roots = 0, 0
+    slowest_link, roots = _PLAIN_LINK_NANOSECONDS, 0
     copies: dict[bytes, list[int]] = {}
     for position in positions:
+        if _PLAIN_LINK.match(page, position, position + 2000):
+            continue
         if (tag := _WATCHED_TAG.match(page, position, position + 8000)) is None:
             continue
         if tag.lastindex == 1:

@@ -122,10 +122,10 @@ class Message:
         texts = [page.text for page in self._content.pages]
         return self.text if texts == self._content.texts else _readable(texts)
 
-    @property
+    @cached_property
     def html(self) -> str:
         """The source of the HTML that is shown, or an empty string."""
-        return "\n".join([page.source for page in self._content.pages])
+        return "\n".join([page.source for page in self._content.pages]).replace("\r", "")
 
     @property
     def hidden_text(self) -> str:

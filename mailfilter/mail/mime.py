@@ -21,7 +21,7 @@ _WORD_START = re.compile(rb"=\?(?=[^?\s]{1,60}\?[bBqQ]\?)")
 _RAW_LINE = re.compile(rb"^(?!.*boundary)[^\n\x1b\x80-\xff]*+[\x1b\x80-\xff].*+", re.M | re.I)
 _CHARSET = re.compile(rb"""charset\s{0,9}=\s{0,9}["']?([\w.:-]{1,40})""", re.I)
 _PARAMETER = re.compile(r"""(?<![\w-])([\w-]++)\s*+=\s*+(?:"([^"]*+)"|([^\s;"]*+))""")
-_FIELD_NAMES = re.compile(rf"(?:{repairs.FIELD_NAME}\n)*+")
+_FIELD_NAMES = re.compile(f"(?:{repairs.FIELD_NAME})?", re.A)
 _ENCODINGS = frozenset(("7bit", "8bit", "binary", "base64", "quoted-printable", repairs.SLOPPY_BASE64))
 
 Fields = dict[str, list[str]]
@@ -61,7 +61,7 @@ class Part:
         return not (
             repairs.MIME_TYPE.fullmatch(self.kind)
             and self.encoding in _ENCODINGS
-            and _FIELD_NAMES.fullmatch("\n".join([*self.node.headers, ""]))
+            and _FIELD_NAMES.fullmatch("".join(self.node.headers))
             and (self.children or not self.kind.startswith("multipart/"))
         )
 
@@ -116,7 +116,11 @@ def attached_messages(raw: bytes) -> list[bytes]:
 
 def _masked(data: bytes) -> bytes:
     """The message with a header in UTF-8 whose encoded words the parser will not touch."""
-    if len(data) > 8 * _ENCODED_WORDS and b"?" in data and data.count(b"=?") > _ENCODED_WORDS:
+    if (
+        len(data) > 8 * _ENCODED_WORDS
+        and data.count(b"?") > _ENCODED_WORDS
+        and data.count(b"=?") > _ENCODED_WORDS
+    ):
         *early, late = data.split(b"=?", _ENCODED_WORDS)  # they cost the parser quadratic time
         data = b"=?".join([*early, late.replace(b"=?", b"= ?")])
     head = original = data[:end] if (end := data.find(b"\n\n")) >= 0 else b""
@@ -127,7 +131,7 @@ def _masked(data: bytes) -> bytes:
             return as_text(line[0], charset if line[0].isascii() else "", likely=charset).encode()
 
         head = _RAW_LINE.sub(in_utf8, head, count=_RAW_LINES)
-    if b"?" in head:
+    if b"?" in head and b"=?" in head:
         head = _WORD_START.sub(_MASK.encode(), head)
     return data if head is original else head + data[end:]
 
@@ -137,15 +141,21 @@ def _parts(data: bytes) -> list[Part]:
     pending: list[tuple[PyLazyMimePart, Part | None]] = [(parse_email_tree(data, mode="lazy"), None)]
     while pending and len(parts) < MAX_PARTS:
         node, parent = pending.pop()
-        fields: Fields = {}
-        for name, values in node.headers.items():
-            name = name.lower().strip()
-            fields[name] = fields[name] + values if name in fields else values
-        parts.append(part := Part(node, node.content_type, fields))
+        parts.append(part := Part(node, node.content_type, _fields(node.headers)))
         if parent:
             parent.children.append(part)
-        pending += [(child, part) for child in reversed(node.children[:MAX_PARTS])]
+        if children := node.children:
+            pending += [(child, part) for child in reversed(children[:MAX_PARTS])]
     return parts
+
+
+def _fields(headers: dict[str, list[str]]) -> Fields:
+    fields = dict(zip(map(str.lower, map(str.strip, headers)), headers.values(), strict=True))
+    if len(fields) < len(headers):  # A name is spelled in several ways.
+        fields = {name: [] for name in fields}
+        for name, values in headers.items():
+            fields[name.strip().lower()] += values
+    return fields
 
 
 def _boundaries(parts: list[Part]) -> list[bytes]:

@@ -31,8 +31,13 @@ def with_gaps(data: bytes, boundary: bytes) -> bytes:
     return re.sub(start, rb"\1\n", data, count=_MAX_EDITS)
 
 
-def with_messages_as_text(data: bytes) -> bytes:
-    return _ATTACHED_MESSAGE.sub(b"\nContent-Type: text/plain", b"\n" + data, count=_MAX_EDITS)[1:]
+def with_messages_as_text(data: bytes, after: int = 0) -> bytes:
+    """Have the parser take attached messages for plain text, but for the first `after` of them."""
+    pieces = _ATTACHED_MESSAGE.split(b"\n" + data, _MAX_EDITS)
+    if len(pieces) <= after + 1:
+        return data
+    kept = b"\nContent-Type: message/rfc822".join(pieces[: after + 1])
+    return b"\nContent-Type: text/plain".join([kept, *pieces[after + 1 :]])[1:]
 
 
 def as_one_text(data: bytes) -> bytes:

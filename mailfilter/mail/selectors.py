@@ -1,13 +1,12 @@
 """Which elements the rules of a style sheet apply to."""
 
 import re
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Container, Iterable
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
-from mailfilter.mail.styles import DECLARATION
 from mailfilter.mail.stylesheets import Applies, Rule, showing_only
 
 _SELECTOR_CHARACTERS = 300
@@ -17,6 +16,11 @@ _SELECTOR = re.compile(rf"(?:[^,\[(]++|{_BRACKETS}|[\[(])++")
 _COMPOUND = re.compile(rf"\s*+([>+~]?)\s*+((?:[^\s>+~\[(]++|{_BRACKETS}|[\[(])++)")
 _NAME = re.compile(r"(?:\A|[.#])[\w-]+")
 _SLOW_COMPOUND = re.compile(r":has\(|\(.*[\w\])*][\s>+~]+[a-z.#\[*:]", re.I | re.S)
+_CLASSLESS = re.compile(r"(?:\A|[\s,>+~])[^\s,>+~.#]++\s*+(?:,|\Z)|[(\[]")
+"""Finds a selector that may match an element with no class and no id."""
+_COUNTS_SIBLINGS = re.compile("nth-|of-type", re.I)
+_EARLY_QUERIES = 10
+"""So many are made without first counting the page's elements."""
 _MAY_BE_INVALID = re.compile(r"[^\w\s.#,>*-]|[.#]\d")
 
 
@@ -37,9 +41,13 @@ class _Selector(NamedTuple):
     """The part for each element, such as `td.wide`, after its combinator: one of `>+~`, or none."""
     names: frozenset[str]
     """The tag, classes and id that the last compound asks for, as in `td`, `.wide` and `#top`."""
+    is_lineal: bool
+    """Whether it speaks only of an element and its ancestors."""
+    lineage: frozenset[str]
+    """Names that the element and its ancestors must have between them."""
 
 
-def names_of_elements(elements: Iterable[LexborNode]) -> set[str]:
+def _names(elements: Iterable[LexborNode]) -> set[str]:
     names = set()
     for element in elements:
         attributes = element.attributes
@@ -54,22 +62,30 @@ def names_of_elements(elements: Iterable[LexborNode]) -> set[str]:
 class Matches:
     """The declarations that rules make for each element of a page."""
 
-    def __init__(self, tree: LexborHTMLParser, tags: int, allowance: Allowance) -> None:
-        self._tree, self._allowance, self._query_steps = tree, allowance, 5 + tags / 20
+    def __init__(self, tree: LexborHTMLParser, allowance: Allowance) -> None:
+        self._tree, self._allowance = tree, allowance
         self._found: dict[str, list[LexborNode] | None] = {}
         self._matched: list[tuple[tuple[int, int, int], int, str, list[LexborNode]]] = []
 
-    def add(self, rules: list[Rule], within: set[str] | None = None) -> bool:
-        """Match rules, or just those that ask for no names outside `within`. True if any matches."""
-        before = len(self._matched)
+    def add(self, rules: list[Rule]) -> None:
         for rule in rules:
-            if not self._allowance.covers(1 + len(rule.selectors) / 3):
-                break
-            for selector in _selectors(rule.selectors):
-                if within is None or (
-                    selector.names <= within and DECLARATION.search(f";{rule.declarations}")
-                ):
-                    self._add(rule, selector)
+            for selector in self._selectors(rule):
+                self._add(rule, selector)
+
+    def add_for(self, elements: dict[int, LexborNode], rules: list[Rule], properties: set[str]) -> bool:
+        """Match the rules that name one of the properties, for just these elements. True if any matches.
+
+        The elements are given by `mem_id`, and include all their ancestors.
+        """
+        wanted = {rule for name in properties for rule in rules if name in rule[2]}
+        before, names = len(self._matched), _names(elements.values()) if wanted else set()
+        marks = [name for name in names if name[0] in ".#"]
+        if wanted and self._allowance.covers(len(elements) + len(wanted) * (1 + len(marks) / 10)):
+            for rule in sorted(wanted):
+                if any(map(rule[1].__contains__, marks)) or _CLASSLESS.search(rule[1]):
+                    for selector in self._selectors(rule):
+                        if selector.lineage <= names:
+                            self._add(rule, selector, elements if selector.is_lineal else None)
         return len(self._matched) > before
 
     def declarations(self) -> dict[int, str]:
@@ -82,24 +98,34 @@ class Matches:
                 declared[element.mem_id] = f"{declared.get(element.mem_id, '')}{declarations};"
         return declared
 
-    def _add(self, rule: Rule, selector: _Selector) -> None:
-        elements, sure = self._select(selector), rule.applies is Applies.ALWAYS
-        if elements is None:  # It may apply to any element that has its names.
-            query = "".join(sorted(selector.names, key=lambda name: name[0] in ".#"))
-            elements, sure = ("::" not in selector.compounds[-1][1] and self._find(query)) or [], False
-        if not elements:
-            return
-        if sure and _MAY_BE_INVALID.search(rule.selectors):  # One invalid selector voids the whole rule.
-            compounds = [compound for each in _selectors(rule.selectors) for _, compound in each.compounds]
-            sure = self._allowance.covers(len(compounds)) and None not in map(self._find, compounds)
-        if declarations := rule.declarations if sure else showing_only(rule.declarations):
-            self._matched.append((selector.specificity, rule.position, declarations, elements))
+    def _selectors(self, rule: Rule) -> list[_Selector]:
+        selectors = rule[1]
+        if not self._allowance.covers(5 + len(selectors) / 5 + 5 * selectors.count(",")):
+            return []
+        return (_cached_list if len(selectors) < _SELECTOR_CHARACTERS else _list)(selectors)
 
-    def _select(self, selector: _Selector) -> list[LexborNode] | None:
+    def _add(self, rule: Rule, selector: _Selector, within: Container[int] | None = None) -> None:
+        position, selectors, declarations, applies = rule
+        elements, sure = self._select(selector, within), applies is Applies.ALWAYS
+        if elements is None and "::" not in selector.compounds[-1][1]:
+            # The selector is not understood, so it may apply to any element that has its names.
+            query = "".join(sorted(selector.names, key=lambda name: name[0] in ".#"))
+            elements, sure = self._find(query or "*"), False
+        if not elements or not self._allowance.covers(len(declarations) / 20):
+            return
+        if sure and _MAY_BE_INVALID.search(selectors):  # One invalid selector voids the whole rule.
+            compounds = [compound for each in self._selectors(rule) for _, compound in each.compounds]
+            sure = None not in map(self._find, compounds)
+        if declarations := declarations if sure else showing_only(declarations):
+            self._matched.append((selector.specificity, position, declarations, elements))
+
+    def _select(self, selector: _Selector, within: Container[int] | None) -> list[LexborNode] | None:
         """The parser takes exponential time over combinators, so it is asked for one compound at a time."""
         elements = None
         for combinator, compound in selector.compounds:
             found = self._find(compound)
+            if found and within is not None and self._allowance.covers(len(found) / 20):
+                found = [element for element in found if element.mem_id in within]
             if not found or not self._allowance.covers(len(found)):
                 return found
             elements = found if elements is None else self._related(found, combinator, elements)
@@ -122,13 +148,17 @@ class Matches:
                 related.append(element)
         return related
 
+    @cached_property
+    def _size(self) -> int:
+        return len(self._tree.css("*"))
+
     def _find(self, compound: str) -> list[LexborNode] | None:
         """None if the parser cannot tell, or not quickly."""
         if compound not in self._found:
             self._found[compound] = None
-            steps = self._query_steps * (1 + len(compound) // 20)
-            if ":" in compound and ("nth-" in compound.lower() or "of-type" in compound.lower()):
-                steps *= 1 + self._query_steps / 3  # It counts the siblings of every element.
+            counts_siblings = ":" in compound and _COUNTS_SIBLINGS.search(compound)
+            size = self._size if counts_siblings or len(self._found) > _EARLY_QUERIES else 500
+            steps = (5 + size / 40) * (1 + len(compound) // 20) + (size**2 / 200 if counts_siblings else 0)
             if self._allowance.covers(steps) and not _SLOW_COMPOUND.search(compound):
                 try:
                     self._found[compound] = self._tree.css(compound)
@@ -146,8 +176,9 @@ def _neighbour(element: LexborNode, combinator: str) -> LexborNode | None:
     return node
 
 
-def _selectors(selectors: str) -> list[_Selector]:
-    return (_cached_list if len(selectors) < _SELECTOR_CHARACTERS else _list)(selectors)
+def _names_in(compound: str) -> frozenset[str]:
+    names = _NAME.findall(_BRACKETED.sub("[", compound))
+    return frozenset([name if name[0] in ".#" else name.lower() for name in names])
 
 
 def _list(selectors: str) -> list[_Selector]:
@@ -158,9 +189,10 @@ def _list(selectors: str) -> list[_Selector]:
         bare = _BRACKETED.sub("[", selector)
         classes = bare.count(".") + bare.count("[") + bare.count(":")
         tags = sum([compound[0].isalpha() for _, compound in compounds])
-        names = _NAME.findall(_BRACKETED.sub("[", compounds[-1][1]))
-        names = [name if name[0] in ".#" else name.lower() for name in names]
-        parsed.append(_Selector((bare.count("#"), classes, tags), compounds, frozenset(names)))
+        names = [_names_in(compound) for _, compound in compounds]
+        is_lineal = "+" not in bare and "~" not in bare
+        lineage = frozenset().union(*names) if is_lineal else names[-1]
+        parsed.append(_Selector((bare.count("#"), classes, tags), compounds, names[-1], is_lineal, lineage))
     return parsed
 
 

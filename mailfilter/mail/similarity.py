@@ -7,10 +7,13 @@ from zlib import crc32
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
+from mailfilter.mail.links import Link, written_urls
 from mailfilter.mail.message import Message
 
 ANCHORS = 16
+BANDS = 4
 _ANCHORED_CHARACTERS = 700
 _COMPARED_CHARACTERS = 4000
 _MAX_WORDS = 200
@@ -42,6 +45,16 @@ def anchors(message: Message) -> set[int]:
     return set(hashes[:ANCHORS].tolist())
 
 
+def fingerprint(message: Message) -> NDArray[np.uint64]:
+    """The anchors in a form that is quick to group by: near-copies share a band, other mail seldom does.
+
+    Each band stands for the two lowest of the anchors that leave one remainder.
+    """
+    own = sorted(anchors(message))
+    pairs = [[anchor for anchor in own if anchor % BANDS == band][:2] for band in range(BANDS)]
+    return np.array([sum(pair if len(pair) == 2 else own) for pair in pairs], np.uint64)
+
+
 def sender_hash(message: Message) -> int:
     return _hash([message.sender])
 
@@ -63,7 +76,9 @@ class Sketch(msgspec.Struct, frozen=True, gc=False, array_like=True):
 
     @classmethod
     def of(cls, message: Message) -> Self:
-        targets = {link.domain for link in message.links} | {each.mimetype for each in message.attachments}
+        # Stored sketches count every URL in the text, even one that is only a link's caption.
+        links = message.links + [Link(url) for url in written_urls(message.text)]
+        targets = {link.domain for link in links} | {each.mimetype for each in message.attachments}
         if (parent := message.header("in-reply-to")) or message.subject[:4].lower().startswith(_QUOTING):
             targets.add(f"quoting {parent}")
         subject, text = _words(message.subject), _words(message.text[:_COMPARED_CHARACTERS])

@@ -3,9 +3,9 @@
 import re
 from enum import IntEnum
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
-from mailfilter.mail.styles import DECLARATION, without_noise
+from mailfilter.mail.css import DECLARATION, without_noise
 
 _MAX_RULES = 6000
 _NARROWEST, _WIDEST = 280, 2560
@@ -13,10 +13,11 @@ _NARROWEST, _WIDEST = 280, 2560
 
 _PIECE = re.compile(r"([^{}]*+)(?:\{([^{}]*+)\}|([{}])|\Z)")
 _MAY_HIDE = re.compile(
-    r";\s*+(?:color|background(?:-color)?\s*+:|display\s*+:\s*+none|visibility|opacity|overflow|position"
-    r"|font(?:-size)?\s*+:\s*+[012]?(?!\d)|(?:max-)?(?:height|width)\s*+:\s*+[01](?!\d)|(?:[\w-]*left|top|text-indent)\s*+:\s*+-)"
+    r";\s*+(?:(?:color|background(?:-color)?)\s*+:(?!\s*+(?:inherit|none))|display\s*+:\s*+none|opacity"
+    r"|(?:visibility|overflow[\w-]*+)\s*+:\s*+(?:h|c)|position|(?:[\w-]*left|top|text-indent)\s*+:\s*+-"
+    r"|(?:font(?:-size)?|(?:max-)?(?:height|width))\s*+:\s*+(?:[012](?!\d)|\.|\d%))"
 )
-_HIDING_VALUE = re.compile(r"(?:none|hidden|transparent|0[a-z%]*)\s*(?:!|\Z)")
+_HIDING_VALUE = re.compile(r"(?:none|hidden|transparent|0[a-z%]*)\s*")
 _MEDIA_WIDTH = re.compile(r"\(\s*+(min|max)-(?:device-)?width\s*+:\s*+(\d{1,9})(?:px)?\s*+\)")
 
 
@@ -26,11 +27,8 @@ class Applies(IntEnum):
     ALWAYS = 2
 
 
-class Rule(NamedTuple):
-    position: int
-    selectors: str
-    declarations: str
-    applies: Applies
+Rule: TypeAlias = tuple[int, str, str, Applies]
+"""Its position in the sheet, its selectors, its declarations, and for whom it holds."""
 
 
 class Sheet(NamedTuple):
@@ -42,35 +40,37 @@ class Sheet(NamedTuple):
 
 def sheet_of(css: str, share: float) -> Sheet | None:
     """None if there are too many rules for this page's `share` of the time for one message."""
-    if len(css) > 100 and css.count("{") + css.count("}") > 2 * _MAX_RULES * share:
+    if len(css) > (braces := 2 * _MAX_RULES * share) and css.count("{") + css.count("}") > braces:
         return None
     return (_cached_sheet if len(css) < 30_000 else _sheet)(css)
 
 
 def showing_only(declarations: str) -> str:
     """For a rule that holds for some readers only: it can undo any hiding, and hides nothing itself."""
-    found = DECLARATION.findall(f";{declarations}")
-    return ";".join(
-        [f"{name}:?{'!' * ('!' in value)}" for name, value in found if not _HIDING_VALUE.match(value)]
-    )
+    found = DECLARATION.findall(declarations)
+    return ";".join([f"{name}:?{mark}" for name, value, mark in found if not _HIDING_VALUE.fullmatch(value)])
 
 
 def _sheet(css: str) -> Sheet:
-    sheet, scopes = Sheet([], []), [Applies.ALWAYS]
+    hiding: list[Rule] = []
+    others: list[Rule] = []
+    applies = always = Applies.ALWAYS
+    outer: list[Applies] = []
     pieces = _PIECE.findall(without_noise(css).replace("<!--", "").replace("-->", ""))
     for position, (prelude, declarations, brace) in enumerate(pieces):
         if brace == "}":
-            del scopes[max(len(scopes) - 1, 1) :]
+            applies = outer.pop() if outer else always
             continue
-        prelude, applies = prelude.rpartition(";")[2].strip(), scopes[-1]
+        prelude = prelude.rpartition(";")[2].strip()
         if brace:
-            scopes.append(min(applies, _applies(prelude[:500].lower())))
             declarations = "all:?!"  # Rules nested in a rule are not understood, and may show anything.
+            outer.append(applies)
+            applies = min(applies, _applies(prelude[:300].lower()))
         if applies and declarations and prelude[:1] != "@":
-            declarations = declarations.lower()
-            hides = applies is Applies.ALWAYS and _MAY_HIDE.search(f";{declarations}")
-            (sheet.hiding if hides else sheet.others).append(Rule(position, prelude, declarations, applies))
-    return sheet
+            declarations = f";{declarations.lower()}"
+            rules = hiding if applies is always and _MAY_HIDE.search(declarations) else others
+            rules.append((position, prelude, declarations, applies))
+    return Sheet(hiding, others)
 
 
 _cached_sheet = lru_cache(maxsize=256)(_sheet)

@@ -4,7 +4,8 @@ import re
 from urllib.parse import unquote
 
 _MAX_WRAPPINGS = 3
-_URL_CHARACTERS = 2000
+_URL_CHARACTERS = 4000
+_INNER_CHARACTERS = 600
 
 _GATEWAY = re.compile(
     r"https?://(?:[\w-]++\.)*?(?:"
@@ -23,12 +24,12 @@ _ONE_SLASH = re.compile(r"\A(https?:/)(?!/)", re.I)
 
 def unwrapped(url: str) -> str:
     """The link that Microsoft, Proofpoint, Barracuda or Cisco wrapped; any other URL as it is."""
+    if not _MAY_BE_GATEWAY.search(url, 4, 60):
+        return url
     for _ in range(_MAX_WRAPPINGS):
-        if not _MAY_BE_GATEWAY.search(url[:70].lower()) or not (
-            found := _GATEWAY.match(url[:_URL_CHARACTERS])
-        ):
+        if not (found := _GATEWAY.match(url[:_URL_CHARACTERS])):
             break
-        inner = found[found.lastgroup or 0]
+        inner = found[found.lastgroup or 0][:_INNER_CHARACTERS]
         if found.lastgroup == "v3":  # It is not quoted, but has `*` in place of some punctuation.
             url = _ONE_SLASH.sub(r"\1/", inner)
         else:
