@@ -86,7 +86,7 @@ PLAIN = Look(
 _DEFAULTS: dict[Kind, Look] = {Kind.LINK: {"colour": None}, Kind.TABLE: {"colour": None, "font_pixels": 16}}
 
 Style: TypeAlias = tuple[Look, float | None, bool]
-"""What an element changes, its font's size if that is relative to the parent's, and whether it starts a line."""
+"""What an element changes, its font's size if relative to the parent's, and whether it starts a line."""
 
 
 def is_readable(look: Look) -> bool:

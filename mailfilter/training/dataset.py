@@ -14,11 +14,11 @@ from mailfilter.api.features import Ids, Labels, Matrix, token_ids
 from mailfilter.api.progress import Progress, silent
 from mailfilter.api.roles import Extractor
 from mailfilter.mail.message import Message
+from mailfilter.mail.similarity import fingerprint
 from mailfilter.scoring.calls import PART_ERRORS, Call, direct
 from mailfilter.scoring.extraction import NOTHING, Found, extract
 from mailfilter.scoring.member import Indexes
 from mailfilter.scoring.vocabulary import Vocabulary
-from mailfilter.training.families import fingerprint
 
 log = logging.getLogger(__name__)
 

@@ -5,29 +5,18 @@ from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 
 from mailfilter.api.features import Labels
-from mailfilter.mail.message import Message
+from mailfilter.mail.similarity import BANDS
 from mailfilter.scoring.member import Indexes
-
-_BANDS, _PER_BAND = 4, 2
-_MULTIPLIERS = np.random.default_rng(0).integers(1 << 63, size=(_BANDS * _PER_BAND, 1), dtype=np.uint64) | 1
-
-
-def fingerprint(message: Message) -> Indexes:
-    """Min-hash bands of the text. Near-duplicates share one; other messages seldom do."""
-    text = (message.subject + message.text[:1500]).encode().ljust(8)
-    shingles = np.ndarray(len(text) - 7, np.uint64, text, strides=1).copy()
-    bands: Indexes = (_MULTIPLIERS * shingles).min(axis=1).reshape(_BANDS, _PER_BAND).sum(axis=1)
-    return bands
 
 
 def folds(fingerprints: Indexes, labels: Labels, count: int) -> Indexes:
-    """A fold for each example. Every fold gets about the same share of each class."""
+    """A fold for each example, by its `fingerprint`. Every fold gets about the same share of each class."""
     fold = np.empty(len(labels), int)
     for label in (0, 1):
         rows = np.flatnonzero(labels == label)
         _, bands = np.unique(fingerprints[rows], return_inverse=True)
         bands = bands.reshape(len(rows), -1)
-        links = np.ones(bands.size), (np.repeat(bands[:, 0], _BANDS), bands.ravel())
+        links = np.ones(bands.size), (np.repeat(bands[:, 0], BANDS), bands.ravel())
         family = connected_components(coo_matrix(links, (bands.size, bands.size)), directed=False)[1][
             bands[:, 0]
         ]

@@ -223,3 +223,13 @@ def test_any_bytes_are_scored(model, raw):
 def test_an_attachment_is_decoded_on_demand_past_the_scan_budget():
     message = read(multipart("mixed", picture(30), part("text/plain", "hi"), picture(900_000)))
     assert [message.attachment_bytes(each) for each in message.attachments] == [bytes(30), bytes(900_000)]
+
+
+@pytest.mark.parametrize("kind", ["text/plain", "text/html", "image/png"])
+def test_what_is_scanned_is_its_own_result_whatever_the_line_ends(kind):
+    lines = "".join(f"line {number}\n" for number in range(100_000))
+    raw = read(multipart("mixed", *[part(kind, lines)] * 3, part("text/plain", "-- \n" * 3000 + "end"))).raw
+    scanned = Message(raw).scanned
+    assert Message(scanned).scanned == scanned == Message(raw.replace(b"\n", b"\r\n")).scanned
+    assert scanned.startswith(raw[: 120 * 1024])
+    assert scanned.endswith(b"end\n--b--\n")

@@ -5,6 +5,7 @@ from scipy.special import expit
 from mailfilter import Message, Verdict
 from mailfilter.api.errors import MailfilterError, TooFewExamplesError
 from mailfilter.config.ensemble import EnsembleConfig, PluginsConfig
+from mailfilter.mail.similarity import fingerprint
 from mailfilter.registry import Registry
 from mailfilter.training import calibration, families, fit, sampling
 from tests.support.mail import compose, examples, ham, spam
@@ -39,7 +40,7 @@ def test_near_duplicates_are_held_out_together():
         for copy in range(5)
         for family in range(30)
     ]
-    prints = np.array([families.fingerprint(Message(raw)) for raw in raws + [ham(n) for n in range(9)]])
+    prints = np.array([fingerprint(Message(raw)) for raw in raws + [ham(n) for n in range(9)]])
     fold = families.folds(prints, np.array([1] * 150 + [0] * 9), 3)
     assert sum(len(set(fold[family:150:30])) > 1 for family in range(30)) <= 2
     assert np.bincount(fold).tolist() == [53, 53, 53]
