@@ -1,4 +1,4 @@
-"""Running a message's checks side by side, under one deadline."""
+"""ConfiguredCheck a message's checks side by side, under one deadline."""
 
 import asyncio
 import inspect
@@ -121,7 +121,7 @@ def as_facts(found: Any) -> Facts:
 
 
 @dataclass(eq=False)
-class Running:
+class ConfiguredCheck:
     """One configured check, and how it has fared lately."""
 
     part: str
@@ -153,7 +153,7 @@ class Running:
 
 class Checks:
     def __init__(self, findings: list[tuple[str, Finding]], seconds: float) -> None:
-        self._running = [Running(*each) for each in findings]
+        self._running = [ConfiguredCheck(*each) for each in findings]
         self._seconds = seconds
         for part, _ in findings:
             PART_FAILURES.labels(part)  # starts the series at zero
@@ -186,12 +186,14 @@ class Checks:
             FACTS.labels(name).inc()
         return facts, failures
 
-    def _start(self, check: Running, message: Message, envelope: Envelope) -> "asyncio.Task[Facts | str]":
+    def _start(
+        self, check: ConfiguredCheck, message: Message, envelope: Envelope
+    ) -> "asyncio.Task[Facts | str]":
         task = asyncio.create_task(self._attempt(check, message, envelope))
         check.tasks.add(task)
         return task
 
-    async def _attempt(self, check: Running, message: Message, envelope: Envelope) -> Facts | str:
+    async def _attempt(self, check: ConfiguredCheck, message: Message, envelope: Envelope) -> Facts | str:
         """The check's facts, or why there are none."""
         began, limit = monotonic(), asyncio.timeout(self._seconds)
         found: Facts | str

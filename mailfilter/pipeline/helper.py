@@ -1,6 +1,7 @@
 """A helper: a process in which plugins' parts see one message at a time, so that they hold up no other."""
 
 import asyncio
+import operator
 import socket
 import struct
 from collections.abc import Iterator
@@ -95,7 +96,7 @@ class Helper:
             self._checks[number] = checks.build(
                 config, self._snapshots.registry, checks.configured(config)[number]
             )
-        return await checks.find(self._checks[number], message, envelope, lambda call, *given: call(*given))
+        return await checks.find(self._checks[number], message, envelope, operator.call)
 
 
 def _jobs(connection: socket.socket) -> Iterator[tuple[Job, Message]]:

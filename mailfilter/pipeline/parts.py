@@ -23,6 +23,7 @@ class Parts:
 
     def __init__(self, snapshots: Snapshots, call: Call | None = None) -> None:
         self.snapshots = snapshots
+        self._verifiers = snapshots.config.verifiers
         self._call = call or Deadline(snapshots.config.plugins.timeout)
 
     def bounded(self, message: Message) -> Call:
@@ -35,7 +36,9 @@ class Parts:
 
     async def check(self, message: Message, envelope: Envelope) -> Checked:
         """What a trusted verifier has written into the header stands in for our own checks."""
-        return reported_facts(message, envelope, self.snapshots.config.verifiers), {}
+        if not self._verifiers:
+            return {}, {}
+        return self.call(message, "check", reported_facts, message, envelope, self._verifiers), {}
 
     async def score(self, message: Message) -> Result:
         return vote(self.snapshots.model, message, self.bounded(message))

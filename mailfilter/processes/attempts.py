@@ -25,7 +25,6 @@ class _Attempts:
     def __init__(self, config: Config) -> None:
         self._killers, self._main_thread = killers_of(config.state), threading.main_thread().ident
         self._watch = Watch(vitals.own(), config.plugins.timeout, lambda part, seconds: None)
-        self._in_hand: Message | None = None
 
     def __call__(self, part: str, function: Callable[..., Any], /, *arguments: Any) -> Any:
         message = None
@@ -36,8 +35,7 @@ class _Attempts:
             if message and part in self._killers.parts(bytes(message.raw[:HEAD_BYTES])):
                 raise MailfilterError(SKIPPED)
             return function(*arguments)
-        if message and message is not self._in_hand:
-            self._in_hand = message
+        if message:
             self._watch.take_up(message, self._killers)
         return self._watch.untimed(part, function, *arguments)
 

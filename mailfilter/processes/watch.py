@@ -1,6 +1,7 @@
 """Calling a part so that it is interrupted when overdue, timed, and known to the parent if it kills us."""
 
 import signal
+import weakref
 from collections.abc import Callable, Container
 from time import monotonic
 from typing import Any
@@ -27,9 +28,13 @@ class Watch:
         self._vitals, self._numbers, self._texts = vitals, vitals.numbers, vitals.texts
         self._timed = timed
         self._names: dict[str, bytes] = {}
+        self._in_hand: weakref.ref[Message] | None = None
 
     def take_up(self, message: Message, killers: Killers) -> None:
         """Tell the parent which message is in hand, and keep it from the parts that it is known to kill."""
+        if self._in_hand and self._in_hand() is message:
+            return
+        self._in_hand = weakref.ref(message)
         head = bytes(message.raw[:HEAD_BYTES])
         self._vitals.note_message(head)
         self.skipping = killers.parts(head)
