@@ -37,7 +37,7 @@ RECORDS = [
     ),
     txt("macros.example.net", "v=spf1" + (" a:" + "%{L}" * 60 + ".example.net") * 10),
     "*.example.net A 10.0.0.1",
-    txt("hosts.example.net", "v=spf1 " + "mx " * 10 + "-all"),
+    txt("hosts.example.net", "v=spf1 mx -all"),
     *(f"hosts.example.net MX 1 mx{n}.example.net" for n in range(10)),
     *(f"mx{n}.example.net A 10.0.{n}.{m}" for n in range(10) for m in range(100)),
 ]

@@ -17,3 +17,15 @@ def client_address(client: str | None) -> bytes:
     except (OSError, ValueError):
         return b""
     return address.removeprefix(IPV4_IN_IPV6)
+
+
+def number(address: bytes) -> int:
+    """A leading 1 keeps IPv4 and IPv6 apart."""
+    return int.from_bytes(b"\1" + address)
+
+
+def network_of(address: bytes, length: int) -> range:
+    """The numbers of the addresses that share the first `length` bits of `address`."""
+    size = 1 << (len(address) * 8 - length)
+    first = number(address) & -size
+    return range(first, first + size)

@@ -1,7 +1,7 @@
 """SPF, DKIM and DMARC. They are one check, because DMARC judges by what the other two found."""
 
 import re
-from asyncio import Task, create_task, wait
+from asyncio import Future, wait
 from contextlib import suppress
 from time import time
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from mailfilter import DnsDownError, DnsError, Envelope, Facts, Message, Resolve
 from mailfilter.builtin.checks import dkim, dmarc
 from mailfilter.builtin.checks.addresses import client_address
 from mailfilter.builtin.checks.canonical import Canonical
+from mailfilter.builtin.checks.eager import start
 from mailfilter.builtin.checks.spf import spf_result
 
 DOMAIN = re.compile(r"[\w.-]{1,253}")
@@ -36,15 +37,16 @@ class Authentication:
         signatures = dkim.signatures(canonical, spelled)
         # Each runs by itself, or a forger could stall one look-up to be rid of all the results.
         tasks = {
-            create_task(each.result(canonical, self._resolver, time())): ("dkim", each.domain)
+            start(each.result(canonical, self._resolver, time())): ("dkim", each.domain)
             for each in signatures
         }
         if client:
-            spf = create_task(spf_result(self._resolver, client, envelope.sender, envelope.helo))
+            spf = start(spf_result(self._resolver, client, envelope.sender, envelope.helo))
             tasks[spf] = "spf", _domain(envelope.sender or envelope.helo)
-        policy = create_task(self._policy(spelled))
+        policy = start(self._policy(spelled))
         try:
-            await wait([policy, *tasks], timeout=self._resolver.timeout)
+            if waiting := [task for task in (policy, *tasks) if not task.done()]:
+                await wait(waiting, timeout=self._resolver.timeout)
             findings = [Finding(*subject, _result(task)) for task, subject in tasks.items()]
             found = policy.result() if policy.done() else "temperror"
         finally:
@@ -90,7 +92,7 @@ class Authentication:
         return verdict
 
 
-def _result(task: Task[str]) -> str:
+def _result(task: Future[str]) -> str:
     try:
         return task.result() if task.done() else "temperror"
     except DnsError as error:

@@ -92,7 +92,7 @@ class Canonical:
         if not needless.any():
             return text[:-2]
         self._spend(len(chunk) * SQUEEZE_WORK)
-        return bytes(codes[:-2][~needless])
+        return bytes(codes[:-2][~needless].data)
 
     def _spend(self, work: int) -> None:
         self._work += work

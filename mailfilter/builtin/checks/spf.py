@@ -5,7 +5,7 @@ import re
 from urllib.parse import quote
 
 from mailfilter import DnsDownError, DnsError, RecordType, Resolver
-from mailfilter.builtin.checks.addresses import packed
+from mailfilter.builtin.checks.addresses import network_of, number, packed
 from mailfilter.builtin.checks.spf_record import MACRO, Mechanism, PermanentError, read_record
 
 MOST_TERMS, MOST_VOID, MOST_HOSTS = 10, 2, 10  # 4.6.4
@@ -33,7 +33,7 @@ class Evaluation:
     """One client and sender, and the look-ups that their records have used up."""
 
     def __init__(self, resolver: Resolver, client: bytes, local: str, domain: str, helo: str) -> None:
-        self._resolver, self._client, self._number = resolver, client, int.from_bytes(client)
+        self._resolver, self._client, self._number = resolver, client, number(client)
         self._local, self._domain, self._helo = local, domain, helo
         self._address_type: RecordType = "A" if len(client) == 4 else "AAAA"
         self._terms = self._void = self._records = 0
@@ -51,24 +51,16 @@ class Evaluation:
             raise PermanentError
         record = read_record(records[0])
         for each in record.mechanisms:
-            if self._holds(each.network, each) if each.network else await self._matches(each, domain):
+            if await self._matches(each, domain) if each.network is None else self._number in each.network:
                 return each.result
-        return (
-            await self._delegated(await self._target(record.redirect, domain))
-            if record.redirect
-            else "neutral"
-        )
+        if not record.redirect:
+            return "neutral"
+        return await self._delegated(await self._target(record.redirect, domain))
 
     async def _delegated(self, domain: str) -> str:
         if (result := await self.result(domain)) == "none":
             raise PermanentError
         return result
-
-    def _holds(self, network: bytes, mechanism: Mechanism) -> bool:
-        if len(network) != len(self._client):
-            return False
-        host_bits = 32 - mechanism.length4 if len(network) == 4 else 128 - mechanism.length6
-        return not (int.from_bytes(network) ^ self._number) >> host_bits
 
     async def _matches(self, mechanism: Mechanism, domain: str) -> bool:
         if mechanism.name == "all":
@@ -91,7 +83,8 @@ class Evaluation:
         return False
 
     def _is_among(self, addresses: tuple[str, ...], mechanism: Mechanism) -> bool:
-        return any(self._holds(packed(address), mechanism) for address in addresses)
+        network = network_of(self._client, mechanism.length4 if len(self._client) == 4 else mechanism.length6)
+        return any(number(packed(address)) in network for address in addresses)
 
     async def _lookup(self, name: str, kind: RecordType) -> tuple[str, ...]:
         records = await self._resolver.lookup(name, kind)

@@ -5,6 +5,8 @@ import socket
 from functools import lru_cache
 from typing import NamedTuple
 
+from mailfilter.builtin.checks.addresses import network_of
+
 LONGEST_RECORD, LONGEST_TERM = 4096, 256
 """Real records are a quarter as long. The limits bound the time that a hostile one takes."""
 RESULTS = {"": "pass", "+": "pass", "-": "fail", "~": "softfail", "?": "neutral"}
@@ -28,7 +30,8 @@ class Mechanism(NamedTuple):
     name: str
     target: str = ""
     """A domain, perhaps with macros. If it is empty, the record's own domain is meant."""
-    network: bytes = b""
+    network: range | None = None
+    """The addresses of `ip4` or `ip6`, as `addresses.number` gives them."""
     length4: int = 32
     length6: int = 128
 
@@ -64,11 +67,10 @@ def _mechanism(term: str) -> Mechanism:
             address = socket.inet_pton(socket.AF_INET if name == "ip4" else socket.AF_INET6, network[1])
         except OSError:
             raise PermanentError from None
-        length = _length(network[2], len(address) * 8)
-        return Mechanism(result, name, "", address, length, length)
+        return Mechanism(result, name, "", network_of(address, _length(network[2], len(address) * 8)))
     if name in ("a", "mx") and (hosts := _HOSTS.fullmatch(rest)):
         target = _domain(hosts[1]) if hosts[1] else ""
-        return Mechanism(result, name, target, b"", _length(hosts[2], 32), _length(hosts[3], 128))
+        return Mechanism(result, name, target, None, _length(hosts[2], 32), _length(hosts[3], 128))
     if name in ("include", "exists", "ptr") and rest.startswith(":"):
         return Mechanism(result, name, _domain(rest[1:]))
     if name in ("all", "ptr") and not rest:
