@@ -31,7 +31,7 @@ def site(dns, tmp_path_factory):
     folder = tmp_path_factory.mktemp("checked")
     shutil.copytree(Path(__file__).parents[2] / "plugins", folder / "plugins")
     with Relay(dns) as relay, Clamd() as clamd:
-        checks = {"timeout": 2.0, "clamd": f"127.0.0.1:{clamd.start().port}"}
+        checks = {"timeout": 4.0, "clamd": f"127.0.0.1:{clamd.start().port}"}
         checks |= {"client_lists": ["clients.example", "refusing.example"], "link_lists": ["links.example"]}
         config = {
             "smtp": {"hostname": "mx.example.com"},

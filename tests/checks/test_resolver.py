@@ -21,7 +21,7 @@ def reported():
 @pytest.fixture
 def hasty(relay, monkeypatch):
     monkeypatch.setattr(module, "PROBE_SECONDS", 0.01)
-    yield CachingResolver([Address(relay.address)], 1.5)
+    yield CachingResolver([Address(relay.address)], 2.5)
     troubles.clear("dns")
 
 

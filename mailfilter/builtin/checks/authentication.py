@@ -2,9 +2,10 @@
 
 import re
 from asyncio import Future, wait
+from collections.abc import Coroutine
 from contextlib import suppress
-from time import time
-from typing import NamedTuple
+from time import monotonic, time
+from typing import Any, NamedTuple
 
 from mailfilter import DnsDownError, DnsError, Envelope, Facts, Message, Resolver
 from mailfilter.builtin.checks import dkim, dmarc
@@ -14,13 +15,15 @@ from mailfilter.builtin.checks.eager import start
 from mailfilter.builtin.checks.spf import spf_result
 
 DOMAIN = re.compile(r"[\w.-]{1,253}")
+UNKNOWN = "unknown"
+"""A result that gives no fact."""
 
 
 class Finding(NamedTuple):
     method: str
     domain: str
     result: str
-    """RFC 8601's word, or an empty string if it could not be found out."""
+    """RFC 8601's word, or UNKNOWN."""
 
 
 class Authentication:
@@ -32,45 +35,30 @@ class Authentication:
     async def __call__(self, message: Message, envelope: Envelope) -> Facts:
         if envelope.outbound:
             return {}
+        deadline = monotonic() + self._resolver.timeout
         author, client = _domain(message.sender), client_address(envelope.client)
         spelled, canonical = _in_ascii(author), Canonical(message)
         signatures = dkim.signatures(canonical, spelled)
-        # Each runs by itself, or a forger could stall one look-up to be rid of all the results.
-        tasks = {
-            start(each.result(canonical, self._resolver, time())): ("dkim", each.domain)
-            for each in signatures
-        }
+        subjects = [("dkim", each.domain) for each in signatures]
+        work = [each.result(canonical, self._resolver, time()) for each in signatures]
         if client:
-            spf = start(spf_result(self._resolver, client, envelope.sender, envelope.helo))
-            tasks[spf] = "spf", _domain(envelope.sender or envelope.helo)
-        policy = start(self._policy(spelled))
-        try:
-            if waiting := [task for task in (policy, *tasks) if not task.done()]:
-                await wait(waiting, timeout=self._resolver.timeout)
-            findings = [Finding(*subject, _result(task)) for task, subject in tasks.items()]
-            found = policy.result() if policy.done() else "temperror"
-        finally:
-            for task in (policy, *tasks):
-                task.cancel()
-        dns_is_up = found != "" and all(each.result for each in findings)
-        if not signatures and dns_is_up:
+            subjects.append(("spf", _domain(envelope.sender or envelope.helo)))
+            work.append(spf_result(self._resolver, client, envelope.sender, envelope.helo))
+        policy, *results = await _side_by_side([self._policy(spelled), *work], deadline)
+        findings = [Finding(*subject, result) for subject, result in zip(subjects, results, strict=True)]
+        if not signatures and UNKNOWN not in (policy, *results):
             findings.append(Finding("dkim", "", "permerror" if canonical.header_too_large else "none"))
         if not client:  # SPF might have passed, or the message may have been written on this host
-            findings.append(Finding("spf", author, ""))
-        if isinstance(found, str):
-            return _as_facts([*findings, Finding("dmarc", author, found)])
-        result = await self._dmarc_result(spelled, found, findings)
+            findings.append(Finding("spf", author, UNKNOWN))
+        if not isinstance(policy, dmarc.Policy):
+            return _as_facts([*findings, Finding("dmarc", author, policy)])
+        (result,) = await _side_by_side([self._dmarc_result(spelled, policy, findings)], deadline)
         facts = _as_facts([*findings, Finding("dmarc", author, result)])
-        return facts | {"dmarc:policy": found.action} if result in ("pass", "fail") else facts
+        return facts | {"dmarc:policy": policy.action} if result in ("pass", "fail") else facts
 
     async def _policy(self, author: str) -> dmarc.Policy | str:
         """The author's policy, or else what DMARC's result is for want of one."""
-        if not author:
-            return "permerror"
-        try:
-            return await dmarc.policy_for(author, self._resolver) or "none"
-        except DnsError as error:
-            return _after(error)
+        return (await dmarc.policy_for(author, self._resolver) or "none") if author else "permerror"
 
     async def _dmarc_result(self, author: str, policy: dmarc.Policy, findings: list[Finding]) -> str:
         """It is `fail` only if nothing that could have made it `pass` is unknown."""
@@ -81,7 +69,7 @@ class Authentication:
         for method, domain, result in findings:
             if domain != author and (method in policy.strict or not dmarc.could_align(domain, author)):
                 continue
-            if result in ("temperror", ""):
+            if result in ("temperror", UNKNOWN):
                 verdict = result
             elif result == "pass":
                 try:
@@ -92,22 +80,34 @@ class Authentication:
         return verdict
 
 
-def _result(task: Future[str]) -> str:
+async def _side_by_side(work: list[Coroutine[Any, Any, Any]], deadline: float) -> list[Any]:
+    """Each has its own result, or a forger could stall one look-up to be rid of them all."""
+    futures = [start(coroutine) for coroutine in work]
     try:
-        return task.result() if task.done() else "temperror"
+        if waiting := [future for future in futures if not future.done()]:
+            await wait(waiting, timeout=deadline - monotonic())
+        return [_result(future) for future in futures]
+    finally:
+        for future in futures:
+            future.cancel()
+
+
+def _result(future: Future[Any]) -> Any:
+    try:
+        return future.result() if future.done() else "temperror"
     except DnsError as error:
         return _after(error)
 
 
 def _after(error: DnsError) -> str:
     """The result where a look-up failed. A fault of our own resolvers says nothing of the sender."""
-    return "" if isinstance(error, DnsDownError) else "temperror"
+    return UNKNOWN if isinstance(error, DnsDownError) else "temperror"
 
 
 def _as_facts(findings: list[Finding]) -> dict[str, str]:
     domains: dict[str, dict[str, None]] = {}
     for method, domain, result in findings:
-        if result:
+        if result != UNKNOWN:
             domains.setdefault(f"{method}:{result}", {})[domain] = None
     return {name: " ".join(filter(None, found)) for name, found in domains.items()}
 
