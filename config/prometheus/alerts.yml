@@ -87,6 +87,13 @@ groups:
         annotations:
           summary: "A new model was {{ $labels.reason }}, and the old one stays. `mailfilter status` says why."
 
+      - alert: MailfilterLabelsContradicted
+        expr: mailfilter_examples_set_aside{reason="contradicted"} > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Some labels look wrong and are not learned. See `mailfilter examples list --set-aside`.
+
       - alert: MailfilterReloadRefused
         expr: mailfilter_last_reload_failed == 1
         for: 10m

@@ -146,6 +146,19 @@ tests:
             exp_annotations:
               summary: A new model was held, and the old one stays. `mailfilter status` says why.
 
+  - name: misfiled labels need the administrator; a user's taste does not
+    interval: 1m
+    input_series:
+      - {series: 'mailfilter_examples_set_aside{reason="contradicted"}', values: 18x20}
+      - {series: 'mailfilter_examples_set_aside{reason="not-borne-out"}', values: 5x20}
+    alert_rule_test:
+      - alertname: MailfilterLabelsContradicted
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, reason: contradicted}
+            exp_annotations:
+              summary: Some labels look wrong and are not learned. See `mailfilter examples list --set-aside`.
+
   - name: a bad config is mended, then another is left
     interval: 1m
     input_series:

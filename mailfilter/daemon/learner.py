@@ -1,4 +1,4 @@
-"""The daemon's learner process: it reads the folders and the spool, has models trained, and installs them."""
+"""The daemon's learner process: it reads the folders and the label queue, and has models trained."""
 
 import logging
 import os
@@ -16,7 +16,7 @@ from mailfilter.labels import label_queue, label_socket
 from mailfilter.labels.intake import Intake
 from mailfilter.labels.reading import FolderReader
 from mailfilter.labels.sender_upkeep import SenderUpkeep
-from mailfilter.metrics.learning import LAST_PASS, SPOOLED, STORE_UP
+from mailfilter.metrics.learning import LAST_PASS, QUEUED, STORE_UP
 from mailfilter.processes import troubles
 from mailfilter.processes.errand import Request
 from mailfilter.registry import Registry
@@ -109,9 +109,9 @@ class Learner:
             self._follow_store(changed=False)
 
     def _drain_queue(self) -> None:
-        spooled = len(label_queue.waiting(self._node.config))
-        SPOOLED.labels().set(spooled)
-        if spooled:
+        queued = len(label_queue.waiting(self._node.config))
+        QUEUED.labels().set(queued)
+        if queued:
             for _ in Intake(self._node).drain_queue():
                 self._heartbeat()
 

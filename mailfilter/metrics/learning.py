@@ -6,6 +6,8 @@ _CLASSES = ("ham", "spam")
 _FIGURES = ("accuracy", "auc_error", "false_positive_rate", "false_negative_rate")
 
 EXAMPLES = Gauge("examples", "Examples that a training would use.", label=_CLASSES)
+SET_ASIDE = Gauge("examples_set_aside", "Examples whose label does not train the common model.", reason=())
+DROPPED = Gauge("examples_dropped", "Examples ever dropped by each of the store's limits.", limit=())
 UNTRAINED = Gauge("examples_untrained", "Examples labelled since the live model was trained.")
 LABELS = Counter(
     "labels", "Labels that this node recorded, not counting repeats.", label=(*_CLASSES, "forget")
@@ -17,7 +19,7 @@ CORRECTED = Counter(
 )
 CORRECTIONS = Gauge("corrections", "Entries in the table of corrections.", state=("active", "waiting"))
 SKIPPED = Gauge("skipped_files", "Files in this node's watched folders that teach nothing.", reason=())
-SPOOLED = Gauge("spooled_labels", "Submitted labels that wait on this node for the store.")
+QUEUED = Gauge("spooled_labels", "Submitted labels that wait on this node for the store.")
 STORE_UP = Gauge("store_up", "1 if the learner's last use of the store worked.")
 LAST_PASS = Gauge("learning_pass_timestamp_seconds", "When the learner last finished a round of its work.")
 TRAINED_AT = Gauge("model_trained_timestamp_seconds", "When the live model was trained; 0 with none.")

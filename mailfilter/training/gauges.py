@@ -2,6 +2,7 @@
 
 from mailfilter.mailboxes import Reason
 from mailfilter.metrics import learning as metrics
+from mailfilter.store.examples import Standing
 from mailfilter.store.models import TrainingOutcome
 from mailfilter.training.overview import Overview
 
@@ -13,6 +14,10 @@ def show(view: Overview) -> None:
         metrics.CORRECTIONS.labels(state).set(number)
     for reason in Reason:
         metrics.SKIPPED.labels(reason.value).set(view.skipped[reason].files if reason in view.skipped else 0)
+    for standing in set(Standing) - {Standing.CONFIRMED}:
+        metrics.SET_ASIDE.labels(standing.value).set(view.set_aside.get(standing, 0))
+    for limit, number in view.dropped.items():
+        metrics.DROPPED.labels(limit).set(number)
     metrics.UNTRAINED.labels().set(view.untrained)
     if view.facts:
         metrics.TRAINED_AT.labels().set(view.facts.trained_at)
