@@ -70,7 +70,8 @@ def main(users):
         heading("µs", "stranger", "correspondent", "checked stranger", "checked correspondent")
         for name, office in ("default, empty", default), (f"{users:,} users", large):
             row(name, *(microseconds(office, users, **kind) for kind in kinds))
-        print(f"\nThe large site's copy takes {senders_file(large.config.state).stat().st_size >> 20} MB.")
+        size = sum(path.stat().st_size for path in senders_file(large.config.state).parent.iterdir())
+        print(f"\nThe large site's copy takes {size >> 20} MB.")
 
 
 if __name__ == "__main__":

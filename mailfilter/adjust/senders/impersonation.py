@@ -7,10 +7,11 @@ from mailfilter.adjust.adjustment import Adjustment, Effect
 from mailfilter.adjust.senders.lookalikes import Likeness, ends, likeness
 from mailfilter.adjust.senders.relation import Relation
 from mailfilter.adjust.senders.sightings import Kind
-from mailfilter.config.policy import Person
 from mailfilter.mail.freemail import organisation_of
 
 _KNOWN_NAME = 2.5
+_OUR_NAME = 4.0
+"""For our own address or domain in a stranger's. Fewer honest senders have cause to borrow these."""
 _LOOKALIKE = {Likeness.MISSPELT: 4.5, Likeness.BORROWED: 2.0}
 _ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w.-]{1,200}\w")
 
@@ -18,9 +19,11 @@ _ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w.-]{1,200}\w")
 def borrowed_name(relation: Relation) -> Iterator[Adjustment]:
     """One of `own_people`, or somebody whom the recipient has written to, is named on another address."""
     sender, ourselves = relation.sender, relation.ourselves
-    if relation.ours or not (ourselves.people or relation.known) or not sender.name.person:
+    if relation.ours or not (ourselves.people or ourselves.registered_domains or relation.known):
         return
-    if person := _own_person(relation):
+    shown = sender.message.sender_name[:200].lower()
+    written = found[0] if "@" in shown and (found := _ADDRESS.search(shown)) else ""
+    if person := ourselves.people.get(sender.name.person) or ourselves.people_by_address.get(written):
         listed = ourselves.people_by_address.get(relation.address) and relation.credible
         colleague = sender.organisation == organisation_of(person.address) != ""
         if listed or (colleague and relation.credible) or relation.familiar or _through_list(relation):
@@ -30,6 +33,10 @@ def borrowed_name(relation: Relation) -> Iterator[Adjustment]:
             yield Adjustment("known-name", sentence, _KNOWN_NAME)
         else:
             yield Adjustment("impersonation", sentence, effect=Effect.SPAM)
+    elif written and ourselves.owns(written):
+        if not ("via" in sender.name.aside or relation.familiar or _through_list(relation)):
+            sentence = f"It shows our address {written} as its name, but it is from {sender.address}."
+            yield Adjustment("known-name", sentence, _OUR_NAME)
     elif sender.name.is_full and not sender.name.aside:
         usual = relation.known.details(Kind.PERSON, relation.recipient, sender.name.person)
         if not usual or relation.address in usual or relation.familiar or _through_list(relation):
@@ -55,17 +62,12 @@ def lookalike(relation: Relation) -> Iterator[Adjustment]:
     if not alike or relation.familiar or known.established(Kind.DOMAIN, relation.address.rpartition("@")[2]):
         return
     log_odds, original = max(alike)
-    whose = "our own domain" if original in own else f"which {relation.recipient} has written to"
+    whose = f"which {relation.recipient} has written to"
+    if original in own:
+        # The same name under another suffix is often somebody else's honest domain, or our own.
+        same = domain.partition(".")[0] == original.partition(".")[0]
+        log_odds, whose = log_odds if same else max(log_odds, _OUR_NAME), "our own domain"
     yield Adjustment("look-alike", f"The sender's domain {domain} looks like {original}, {whose}.", log_odds)
-
-
-def _own_person(relation: Relation) -> Person | None:
-    """The person whose name, or whose address, is given as the display name."""
-    ourselves, shown = relation.ourselves, relation.sender.message.sender_name[:200].lower()
-    written = _ADDRESS.search(shown) if "@" in shown else None
-    return ourselves.people.get(relation.sender.name.person) or (
-        ourselves.people_by_address.get(written[0]) if written else None
-    )
 
 
 def _through_list(relation: Relation) -> bool:

@@ -20,15 +20,16 @@ def judge_sender(case: Case, recipient: str, snapshots: Snapshots) -> Iterator[A
         return
     relation = Relation(case, recipient, snapshots.ourselves, snapshots.known)
     yield from forgery(relation)
-    yield from borrowed_name(relation)
+    yield from (borrowed := [*borrowed_name(relation), *lookalike(relation)])
     suspect = case.message.attachments and _is_stranger(relation)
     if suspect and (program := case.once(hidden_program, case.message)):
         sentence = f"It is from a stranger, and the attachment {program}."
         yield Adjustment("disguised-program", sentence, effect=Effect.SPAM)
-    yield from lookalike(relation)
     if relation.known:
         # A reply usually comes from a correspondent, so only the stronger of the two counts.
         ties = [*correspondent(relation), *reply(relation)]
+        if borrowed:  # Whoever hijacks a thread quotes its Message-ID.
+            ties = [each for each in ties if each.effect is Effect.NOT_SPAM]
         yield from sorted(ties, key=lambda each: (each.effect is Effect.NONE, each.log_odds))[:1]
         yield from bounce(relation)
         yield from reputation(relation)

@@ -123,3 +123,16 @@ def test_look_alikes_of_our_domain_and_of_a_correspondents_are_evidence(office):
 def test_likeness(domain, original, expected):
     assert likeness(domain, original) is expected
     assert not expected or set(ends(domain)) & set(ends(original))
+
+
+def test_our_address_or_domain_within_a_strangers_is_evidence(office):
+    assert named(office.receive(letter('"it@example.com" <x@relay.example>'))) == {"known-name": 4}
+    assert named(office.receive(letter('"bob@example.com via Files" <x@files.example>'))) == {}
+    assert named(office.receive(letter("it@example-support.com"))) == {"look-alike": 4}
+    assert named(office.receive(letter("it@example.net"))) == {"look-alike": 2}
+
+
+def test_a_look_alike_earns_nothing_by_quoting_our_message(office):
+    office.send("omar@northwind.example", message_id="<1@example.com>")
+    hijack = letter("omar@nortwind.example", in_reply_to="<1@example.com>")
+    assert named(office.receive(hijack, passing("nortwind.example"))) == {"look-alike": 4.5}
