@@ -37,13 +37,16 @@ def read_name(text: str) -> Name:
     if not plain.isascii():
         plain = unicodedata.normalize("NFKD", plain)
     parts = [words for part in _ASIDE.split(_ACCENT.sub("", plain), 3) if (words := _words(part))]
-    person, *rest = parts or [[]]
+    person, *rest = parts or [_WORD.findall(plain)]
     folded = sorted(word.translate(_ALIKE).replace("rn", "m") for word in person)
     return Name(" ".join(folded), frozenset(word for words in rest for word in words))
 
 
 def _words(text: str) -> list[str]:
-    return [word for word in _WORD.findall(text) if word not in _TITLES and not _is_initial(word)]
+    """Titles and initials are dropped, unless that leaves one word: `Dean Martin` is not `Martin`."""
+    words = _WORD.findall(text)
+    kept = [word for word in words if word not in _TITLES and not _is_initial(word)]
+    return words if len(kept) == 1 else kept
 
 
 def _is_initial(word: str) -> bool:

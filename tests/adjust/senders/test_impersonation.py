@@ -136,3 +136,9 @@ def test_a_look_alike_earns_nothing_by_quoting_our_message(office):
     office.send("omar@northwind.example", message_id="<1@example.com>")
     hijack = letter("omar@nortwind.example", in_reply_to="<1@example.com>")
     assert named(office.receive(hijack, passing("nortwind.example"))) == {"look-alike": 4.5}
+
+
+def test_a_name_that_is_made_of_titles_matches_only_itself(tmp_path):
+    office = Office(tmp_path, own_people=["Dean Martin <dean@example.com>", "Head Office <hq@example.com>"])
+    names = {"Dean Martin": IMPOSTOR, "Head Office": IMPOSTOR, "Martin": GOOD, "Director": GOOD, "": GOOD}
+    assert {name: ruled(office.receive(letter(f"{name} <x@other.example>"))) for name in names} == names
