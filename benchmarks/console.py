@@ -116,6 +116,7 @@ def main(folder: Path, records: int, held: int, store: str) -> None:
         browser.open(f"{base}/login", urllib.parse.urlencode({"csrf": token, "password": password}).encode())
         family = psutil.Process(daemon.process.pid).children()
         console = max(family, key=psutil.Process.num_threads)
+        daemon.wait_for(lambda: console.cpu_percent(2) < 1, "the console to read the quarantine", 600)
         print("| Page | First, ms | Median, ms | The console's CPU, ms |\n|---|--:|--:|--:|")
         for name, path in pages(config).items():
             times, cpu = [], sum(console.cpu_times()[:2])

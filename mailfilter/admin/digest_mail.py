@@ -13,7 +13,7 @@ from mailfilter.store.record import Record
 LISTED = 100
 LONGEST_LINE = 998  # RFC 5322's limit. At the usual 78, the link would be broken by an encoding.
 
-_LINK_MARK = re.compile(r"(?<=\w)\.(?=[^\W\d]{2})|:(?=//)")
+_LINK_MARK = re.compile(r"(?<=\w)\.(?=[^\W\d]{2})|(?<=www)\.|:(?=//)", re.I)
 
 
 def compose(config: Config, user: str, records: list[Record], link: str) -> bytes:

@@ -33,12 +33,17 @@ class HeldIndex:
             if entry and matches(*entry):
                 yield entry.record
 
+    def warm(self) -> None:
+        """Read every file now, so that the first user to come need not wait for that."""
+        for _ in self.search(Query()):
+            pass
+
     def _read(self, file: StoredFile) -> _Entry | None:
         try:
             record = summary(file.held())
         except FileNotFoundError:  # released or expired meanwhile
             return None
-        except MailfilterError as error:
+        except (MailfilterError, PermissionError) as error:
             self._damaged(str(error))
             return None
         return _Entry(record, record.searchable())

@@ -13,18 +13,19 @@ LONGEST = 320
 def asked() -> Query:
     """The search in the request's parameters. Both dates are included, by the server's clock."""
     return Query(
-        queue_id=_text("id"),
-        recipient=_text("to"),
-        sender=_text("from"),
-        subject=_text("subject"),
-        verdict=_text("verdict"),
-        action=_text("action"),
+        queue_id=parameter("id"),
+        recipient=parameter("to"),
+        sender=parameter("from"),
+        subject=parameter("subject"),
+        verdict=parameter("verdict"),
+        action=parameter("action"),
         since=_midnight("since", days_later=0),
         until=_midnight("until", days_later=1),
     )
 
 
-def _text(name: str) -> str:
+def parameter(name: str) -> str:
+    """A search field, in a form that any database takes."""
     text = storable(request.args.get(name, "")).strip()
     if len(text) > LONGEST:
         abort(HTTPStatus.BAD_REQUEST, f"A search field takes at most {LONGEST} characters.")
@@ -32,7 +33,7 @@ def _text(name: str) -> str:
 
 
 def _midnight(name: str, days_later: int) -> float | None:
-    if not (text := _text(name)):
+    if not (text := parameter(name)):
         return None
     try:
         return (datetime.strptime(text, "%Y-%m-%d") + timedelta(days_later)).timestamp()

@@ -32,7 +32,7 @@ def queued(site):
 
 def test_every_page_opens_on_an_empty_site_whatever_its_parameters(site):
     postmaster = site.postmaster()
-    odd = "?page=99999999999999999999&before=nan_x&after=%00&span=x&view=x&to=%25%00%ff&source=%00&id=a%00"
+    odd = "?page=99999999999999999999&before=nan_x&after=%00&span=x&to=%25%00%ff&source=%00&user=%00&id=a%00"
     for path in PAGES:
         assert (postmaster.get(path).status_code, postmaster.get(path + odd).status_code) == (200, 200), path
     assert "not a date" in postmaster.get("/history?since=yesterday").text

@@ -8,11 +8,14 @@ from mailfilter.admin import examples, models, preferences
 from mailfilter.admin.wording import counted
 from mailfilter.api.errors import MailfilterError
 from mailfilter.mail.message import Message
+from mailfilter.store.errors import StoreError
 from mailfilter.store.lesson import CLASSES
+from mailfilter.store.record import storable
 from mailfilter.training.overview import overview
 from mailfilter.web.context import log_action, site
 from mailfilter.web.forms import action, choice
 from mailfilter.web.paging import paged, rows_needed
+from mailfilter.web.searching import parameter
 
 pages = Blueprint("learning", __name__, url_prefix="/learning")
 
@@ -30,7 +33,7 @@ def page() -> str:
 
 @pages.get("/examples")
 def example_list() -> str:
-    view, source = request.args.get("view", "newest"), request.args.get("source") or None
+    view, source = parameter("view"), parameter("source") or None
     found = examples.list_examples(
         site.node,
         source=source,
@@ -44,7 +47,9 @@ def example_list() -> str:
 @pages.get("/examples/<identity>")
 def example(identity: str) -> str:
     try:
-        identity, raw = examples.stored_message(site.node, identity)
+        identity, raw = examples.stored_message(site.node, storable(identity))
+    except StoreError:
+        raise
     except MailfilterError:
         abort(HTTPStatus.NOT_FOUND, "No example has this id. It may have been forgotten.")
     log_action("read", example=identity)
@@ -53,7 +58,7 @@ def example(identity: str) -> str:
 
 @pages.get("/preferences")
 def preference_list() -> str:
-    user = "".join(request.args.get("user", "").split())
+    user = "".join(parameter("user").split())
     found = preferences.list_preferences(site.node, user or None)
     return render_template("preferences.html", preferences=paged(found), user=user)
 

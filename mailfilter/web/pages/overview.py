@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from flask import Blueprint, render_template, request
 
 from mailfilter.admin import status, traffic
+from mailfilter.admin.wording import counted
 from mailfilter.api.verdict import Verdict
 from mailfilter.daemon.health import Status
 from mailfilter.delivery.quarantine import Quarantine
+from mailfilter.store.examples import Standing
 from mailfilter.store.models import TrainingOutcome
 from mailfilter.training.overview import Overview
 from mailfilter.web.chart import chart
@@ -58,6 +60,8 @@ def _troubles(
     elif (last := learning.last_training) and last.outcome in (TrainingOutcome.HELD, TrainingOutcome.FAILED):
         what = "a new model is held" if last.outcome == TrainingOutcome.HELD else "the last one failed"
         yield "training", f"{what}: {last.detail}"
+    elif left_out := learning.set_aside.get(Standing.CONTRADICTED):
+        yield "training", f"the guard has left out {counted(left_out, 'label')}; see Learning"
     if isinstance(activity, status.Activity):
         yield from activity.health.troubles.items()
     else:
