@@ -13,6 +13,7 @@ import msgspec
 from mailfilter.adjust.parties import ip_address
 from mailfilter.adjust.senders.sender import network_of
 from mailfilter.adjust.senders.sightings import Kind, Sighting
+from mailfilter.admin import history
 from mailfilter.api.errors import MailfilterError
 from mailfilter.api.progress import Progress, silent
 from mailfilter.labels.provenance import take_over_facts
@@ -123,6 +124,7 @@ _role_of = lru_cache(maxsize=256)(role_of)
 
 def _catch_up(node: Node) -> None:
     """Do now what the daemon would do within seconds, since it may not be running."""
+    history.catch_up(node.config, node.database)
     known = KnownSenders(node.config, node.database)
     while take_over_facts(node.config, node.database) or known.copy_sightings():
         pass

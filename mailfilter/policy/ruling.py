@@ -61,7 +61,8 @@ class Policy:
         score = result.score
         if score is not None and (log_odds := sum([each.log_odds for each in adjustments])):
             score = shifted(score, log_odds)
-        if self._rules and (rule := self._matching(case, recipient, score)):
+        rule = self._matching(case, recipient, score) if self._rules else None
+        if rule and "virus" not in case.facts:
             action = _within_reach(rule.action, strongest, case.envelope.outbound)
             verdict = _RULED.get(rule.action) or verdict_at(score, threshold)
             return Ruling(action, verdict, rule.reason, score, threshold, adjustments)
@@ -72,6 +73,10 @@ class Policy:
             action = Action.DELIVER
             if verdict is Verdict.SPAM:
                 action = _for_spam(terms.reject is not None, terms.quarantine is not None, strongest)
+            if rule:  # It is a virus. A rule may treat that more strictly, but never more mildly.
+                action = max(
+                    action, _within_reach(rule.action, strongest, outbound=False), key=SEVERITY.__getitem__
+                )
             return Ruling(action, verdict, reason, score, threshold, adjustments, entry)
         verdict, why = _settled(verdict_at(score, threshold), result.reason, adjustments)
         if verdict is Verdict.SPAM:
@@ -86,9 +91,6 @@ class Policy:
         return Ruling(action, verdict, why, score, threshold, adjustments)
 
     def _matching(self, case: Case, recipient: str, score: float | None) -> Rule | None:
-        """No rule lets a virus through, or hides that it is one."""
-        if "virus" in case.facts:
-            return None
         candidate = Candidate(case, self._senders(case), recipient, score)
         return next((rule for rule in self._rules if rule.matches(candidate)), None)
 

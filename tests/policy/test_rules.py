@@ -52,7 +52,9 @@ def test_the_first_rule_that_matches_outranks_the_lists_but_not_a_virus(decide):
     decision = decide(MESSAGE, {"rules": rules, "allow": ["192.0.2.1"]}, **ENVELOPE)
     assert (decision.verdict, decision.action, decision.reason) == ("spam", "tag", "rule:second")
     infected = decide(MESSAGE, {"rules": [rule("deliver", helo=["*"])]}, facts={"virus": "Test"}, **ENVELOPE)
-    assert (infected.verdict, infected.reason) == ("spam", "virus")
+    assert (infected.action, infected.reason) == ("tag", "virus")
+    infected = decide(MESSAGE, {"rules": [rule(helo=["*"])]}, facts={"virus": "Test"}, **ENVELOPE)
+    assert (infected.action, infected.reason) == ("quarantine", "virus")
 
 
 def test_a_claimed_sender_spares_no_message(decide):
