@@ -58,7 +58,7 @@ def test_a_message_is_found_by_whatever_the_postmaster_was_told(site):
         (("--subject", "_"), ""),
         (("--subject", "' or 1=1 --\udcff"), ""),
         (("--since", "1h"), "b2 c3"),
-        (("--since", yesterday, "--until", "30s"), "a1 b2"),
+        (("--since", yesterday, "--until", datetime.fromtimestamp(NOW - 30).isoformat()), "a1 b2"),
         (("--limit", "2"), "b2 c3"),
     ]:
         assert ids(site, *arguments) == expected, arguments
