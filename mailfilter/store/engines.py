@@ -10,6 +10,7 @@ from sqlalchemy.exc import ArgumentError
 from mailfilter import disk
 from mailfilter.api.errors import ConfigError
 from mailfilter.config import Config
+from mailfilter.store.errors import StoreError
 
 _BUSY_SECONDS = 30
 # Either side notices within about 20 s that the other's host has gone, which also frees its locks.
@@ -20,6 +21,8 @@ _CLIENT = {
     "keepalives_count": "3",
 }
 _SERVER = "SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3"
+# A cluster made under LANG=C is in SQL_ASCII, which stores our UTF-8 as it is.
+_WHOLE_ENCODINGS = ("UTF8", "SQL_ASCII")
 
 
 def locate(config: Config) -> URL:
@@ -62,7 +65,8 @@ def _sqlite(url: URL) -> Engine:
 
 def _postgresql(url: URL) -> Engine:
     url = url.set(
-        drivername="postgresql+psycopg", query={**_CLIENT, "tcp_user_timeout": "20000", **url.query}
+        drivername="postgresql+psycopg",
+        query={**_CLIENT, "tcp_user_timeout": "20000", **url.query, "client_encoding": "utf8"},
     )
     try:
         engine = create_engine(url, pool_pre_ping=True)
@@ -71,6 +75,12 @@ def _postgresql(url: URL) -> Engine:
 
     @event.listens_for(engine, "connect")
     def prepare(connection: Any, _: object) -> None:
+        if (encoding := connection.info.parameter_status("server_encoding")) not in _WHOLE_ENCODINGS:
+            connection.close()
+            raise StoreError(
+                f"the database {url.database} is in {encoding}, which cannot hold every subject and name; "
+                "copy it with pg_dump into one made by `createdb --encoding UTF8 --locale C -T template0`"
+            )
         connection.execute(_SERVER)
         connection.commit()
 

@@ -81,6 +81,13 @@ class Postgres(Server):
             connection.execute(f"CREATE SCHEMA {name}")
         return f"{self._url}?options=-csearch_path%3D{name}"
 
+    def database_in(self, encoding):
+        """The URL of a new database. One made under LANG=C is in SQL_ASCII."""
+        name = f"site{next(self._numbers)}"
+        with self._driver.connect(self._url, autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name} ENCODING {encoding} LOCALE 'C' TEMPLATE template0")
+        return f"{self._url.removesuffix('postgres')}{name}"
+
     def _answers(self):
         with suppress(self._driver.OperationalError), self._driver.connect(self._url):
             return True
