@@ -19,7 +19,6 @@ class FittedHyperplane:
 
         # Copies of a message with opposite labels never settle, long after all else has.
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            warnings.simplefilter("ignore", FutureWarning)  # about releases that pyproject.toml rules out
             self.estimator_ = estimator.set_params(max_iter=100, random_state=0).fit(matrix, labels)
         return self
 

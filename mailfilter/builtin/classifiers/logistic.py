@@ -17,7 +17,7 @@ class Logistic(FittedHyperplane):
     def fit(self, matrix: Matrix, labels: Labels) -> Self:
         from sklearn.linear_model import LogisticRegression
 
-        estimator = LogisticRegression(
-            C=self.C, fit_intercept=self.intercept, solver="liblinear", dual=True, tol=0.3
-        )
+        # The tolerance applies to a mean over the examples, in which each hard one counts less as they grow.
+        tolerance = min(1e-5, 0.02 / len(labels))
+        estimator = LogisticRegression(C=self.C, fit_intercept=self.intercept, solver="lbfgs", tol=tolerance)
         return self._fit(estimator, matrix, labels)
