@@ -36,11 +36,11 @@ def search(
         return history.search(db, query, limit, newest_first=newest_first, beyond=beyond)
 
 
-def oldest_first(config: Config, database: Database, query: Query) -> Iterator[Record]:
+def every_match(config: Config, database: Database, query: Query, *, newest_first: bool) -> Iterator[Record]:
     """Every match. It is read a page at a time, so a slow reader holds neither memory nor a transaction."""
     beyond = None
     while True:
-        page = search(config, database, query, PAGE, newest_first=False, beyond=beyond)
+        page = search(config, database, query, PAGE, newest_first=newest_first, beyond=beyond)
         yield from page
         if len(page) < PAGE:
             return
@@ -52,7 +52,8 @@ def find(config: Config, database: Database, any_id: str) -> list[Record]:
     with database.read() as db:
         record = history.get(db, any_id.strip())
     found = [record] if record and record.time >= history.horizon(config) else []
-    if not (found := found or list(oldest_first(config, database, Query(queue_id=any_id or "-")))):
+    query = Query(queue_id=any_id or "-")
+    if not (found := found or list(every_match(config, database, query, newest_first=False))):
         kept = f"history goes back {config.history.days:g} days"
         raise MailfilterError(f"no file, and no message in the history, is called {any_id}; {kept}")
     return found

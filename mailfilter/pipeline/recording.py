@@ -50,6 +50,8 @@ def record_of(decision: Decision, outcome: str = "", detail: str = "", next_queu
         author=heading.author,
         subject=heading.subject,
         message_id=heading.message_id,
+        other_filter=heading.other_filter,
+        other_verdict=heading.other_verdict,
         size=decision.size,
         score=ruling.score,
         vote=result.score,

@@ -17,6 +17,7 @@ from mailfilter.api.envelope import Envelope
 from mailfilter.api.errors import cause
 from mailfilter.api.verdict import Verdict, VerdictReason
 from mailfilter.mail.budget import within_budget
+from mailfilter.mail.marks import read_marks
 from mailfilter.mail.message import Message
 from mailfilter.pipeline.parts import Parts
 from mailfilter.policy.decision import Action, Decision, Fate, Heading, Outcome, Ruling
@@ -141,7 +142,14 @@ def _parse(message: Message) -> Heading:
     message.parse()
     message_id = message.sender_headers.get("message-id", [""])[0]
     most = HEADING_CHARACTERS
-    return Heading(message.sender[:most], message.subject[:most], message_id[:most])
+    return Heading(message.sender[:most], message.subject[:most], message_id[:most], *_other_verdict(message))
+
+
+def _other_verdict(message: Message) -> tuple[str, str]:
+    """A filter's name and verdict. Of several marks, one that says spam is the one that a site acts on."""
+    for name, mark in sorted(read_marks(message).items(), key=lambda each: not each[1].spam):
+        return name, Verdict.SPAM if mark.spam else Verdict.HAM
+    return "", ""
 
 
 def _recipients(envelope: Envelope) -> list[str]:

@@ -51,12 +51,15 @@ class Ruling(msgspec.Struct, frozen=True, gc=False):
 
 
 class Heading(msgspec.Struct, frozen=True, gc=False):
-    """What people know a message by."""
+    """What people know a message by, and what another filter made of it."""
 
     author: str = ""
     """The address in `From`."""
     subject: str = ""
     message_id: str = ""
+    other_filter: str = ""
+    """The spam filter that marked the message before we saw it, if one did."""
+    other_verdict: str = ""
 
 
 class Decision(msgspec.Struct, frozen=True, gc=False):

@@ -7,6 +7,7 @@ import msgspec
 
 from mailfilter.adjust.adjustment import Adjustment
 from mailfilter.adjust.senders.sightings import Sighting
+from mailfilter.api.verdict import Verdict
 from mailfilter.mail.recipients import mailbox
 
 
@@ -60,6 +61,20 @@ class Record(msgspec.Struct, frozen=True, gc=False, array_like=True):
     releases: tuple[Release, ...] = ()
     sightings: tuple[Sighting, ...] = ()
     """These travel with the record, but are stored in a table of their own."""
+    other_filter: str = ""
+    """The spam filter that marked the message before we saw it, if one did."""
+    other_verdict: str = ""
+
+    @property
+    def disagrees(self) -> bool:
+        """Whether one of us calls it spam and the other does not.
+
+        In shadow mode a message without a mark counts as passed, since Rspamd by default marks only spam.
+        """
+        compared = (
+            (self.other_filter or self.intended) and self.verdict != Verdict.UNSCANNED and not self.outbound
+        )
+        return bool(compared) and (self.verdict == Verdict.SPAM) != (self.other_verdict == Verdict.SPAM)
 
     def searchable(self) -> dict[str, str]:
         """The text of each column that `Query.needles` names, in the order of the table."""

@@ -147,3 +147,21 @@ def test_records_that_cannot_be_queued_are_counted_and_reported(tmp_path):
         assert daemon.deliver(ham(1)).endswith(ham(1))
         daemon.wait_for(lambda: daemon.metric("history_dropped_total") == 1)
         assert "history" in daemon.health()["troubles"]
+
+
+def test_in_shadow_mode_history_lists_where_the_other_filter_disagrees(tmp_path, model):
+    flagged, passed = b"X-Spam-Flag: YES\r\n", b"X-Spamd-Result: default: False [1.0 / 15.0]\r\n"
+    sent = [flagged + ham(1), flagged + spam(1), passed + spam(2), passed + ham(2), ham(3), spam(3)]
+    with Daemon(tmp_path, config="policy.shadow = true").install(model) as daemon:
+        with daemon.connect() as client:
+            for number, raw in enumerate(sent):
+                client.sendmail("a@example.net", [f"{number}@example.com"], raw)
+        daemon.wait_for(lambda: len(rows(daemon, "history")) == len(sent))
+    found = rows(daemon, "history", "--disagreements")
+    assert [(each["recipients"][0][0], each["other_filter"], each["other_verdict"]) for each in found] == [
+        ("0", "SpamAssassin", "spam"),
+        ("2", "Rspamd", "ham"),
+        ("5", "", ""),
+    ]
+    shown = daemon.run("history", "--disagreements", "--limit", "2").stdout.splitlines()
+    assert [line.split()[3:5] for line in shown] == [[b"spam", b"Rspamd:"], [b"spam", b"unmarked"]]
