@@ -66,13 +66,19 @@ class Dovecot(Server):
     def start(self, extra=""):
         """`extra` is appended to the config."""
         folder = self.folder
-        lines = [f"{user}:{{PLAIN}}{PASSWORD}::::::{fields}\n" for user, fields in USERS.items()]
-        (folder / "users").write_text("".join(lines))
         (folder / "sieve/junk.sieve").write_text(shipped("dovecot/junk.sieve", {}))
-        own = CONFIG.format(folder=folder, imap_port=self.imap_port, user=MAIL_USER, group=MAIL_GROUP)
         delivery = shipped("dovecot/delivery.conf", {"10024": self.lmtp_port, "/etc/dovecot": folder})
-        (folder / "dovecot.conf").write_text(own + delivery + extra)
-        self.launch([self.program, "-F", "-c", folder / "dovecot.conf"], self.lmtp_port)
+        (folder / "dovecot.conf").write_text(self.settings() + delivery + extra)
+        return self.start_from(folder / "dovecot.conf")
+
+    def settings(self):
+        """All that it needs but a port for LMTP."""
+        return CONFIG.format(folder=self.folder, imap_port=self.imap_port, user=MAIL_USER, group=MAIL_GROUP)
+
+    def start_from(self, config):
+        lines = [f"{user}:{{PLAIN}}{PASSWORD}::::::{fields}\n" for user, fields in USERS.items()]
+        (self.folder / "users").write_text("".join(lines))
+        self.launch([self.program, "-F", "-c", config], self.lmtp_port)
         return self
 
     def maildir(self, user):

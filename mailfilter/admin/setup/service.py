@@ -1,0 +1,71 @@
+"""Our own files on a server: the config and the systemd unit."""
+
+import json
+import os
+import re
+import sys
+import sysconfig
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from mailfilter.admin.setup.root import Root
+from mailfilter.admin.setup.shipped import SHIPPED, shipped
+from mailfilter.config import SYSTEM_CONFIG
+from mailfilter.config.checks import DnsServer
+
+UNIT = "/etc/systemd/system/mailfilter.service"
+SYSUSERS = "/etc/sysusers.d/mailfilter.conf"
+READ_MAILDIRS = f"{UNIT}.d/read-maildirs.conf"
+CONFIG = str(SYSTEM_CONFIG)
+SAMPLES = {
+    CONFIG: "config/mailfilter.toml",
+    UNIT: "systemd/mailfilter.service",
+    SYSUSERS: "systemd/mailfilter.sysusers",
+    READ_MAILDIRS: "systemd/mailfilter.service.d/read-maildirs.conf",
+}
+"""The shipped file that each of ours is made from."""
+PROGRAM = str(Path(sysconfig.get_path("scripts"), "mailfilter"))
+
+
+def resolvers(root: Root) -> list[str]:
+    found = []
+    for address in re.findall(r"(?m)^\s*nameserver\s+([^\s#;]+)", root.read("/etc/resolv.conf") or ""):
+        with suppress(ValueError):
+            found.append(str(DnsServer(address)))
+    return found
+
+
+def config_text(values: Mapping[str, object]) -> str:
+    """The sample config, with each dotted key set at the line that explains it."""
+    text = shipped(SAMPLES[CONFIG])
+    for name, value in values.items():
+        section, key = name.split(".")
+        line = re.compile(rf"(?m)^# {key} = .*\n").search(text, text.index(f"\n[{section}]\n"))
+        assert line, f"the sample config lacks {name}"
+        text = f"{text[: line.end()]}{key} = {json.dumps(value, ensure_ascii=False)}\n{text[line.end() :]}"
+    return text
+
+
+def unit_files(readable: list[str]) -> dict[str, str]:
+    """`readable` are the folders of mail that the daemon is to be granted."""
+    unit = shipped(SAMPLES[UNIT]).replace("/opt/mailfilter/bin/mailfilter", _word(PROGRAM))
+    files = {SYSUSERS: shipped(SAMPLES[SYSUSERS]), UNIT: unit}
+    if readable:
+        program = {sys.prefix, sys.base_prefix, os.path.realpath(sys.base_prefix), str(SHIPPED)}
+        outermost = [
+            each
+            for each in sorted(program)
+            if not any(map(Path(each).is_relative_to, {"/usr", *program} - {each}))
+        ]
+        files[READ_MAILDIRS] = (
+            shipped(SAMPLES[READ_MAILDIRS])
+            .replace("=/opt/mailfilter", "=" + " ".join(map(_word, outermost or ["/usr"])))
+            .replace("=-/var/vmail", "=" + " ".join(_word(f"-{each}") for each in readable))
+        )
+    return files
+
+
+def _word(path: str) -> str:
+    """A path as one word of a unit file."""
+    return (f'"{path}"' if " " in path else path).replace("%", "%%")
