@@ -17,6 +17,8 @@ Client = Callable[[Address, list[bytes]], Iterator[None]]
 """Sends the messages in turn, and yields as each is answered."""
 
 CLIENTS = 4
+CLIENT = "198.18.0.1"
+"""The address that the milter is told the mail comes from."""
 # For each milter step: the option that waives the step, and the one that waives its reply.
 _WAIVERS = {
     b"C": (0x1, 0x1000),
@@ -42,7 +44,9 @@ def spamd(address: Address, raws: list[bytes]) -> Iterator[None]:
 
 def milter(address: Address, raws: list[bytes]) -> Iterator[None]:
     """A connection per message, as Postfix makes one per SMTP session."""
-    connect = clients.packet(b"C", b"client.example\0" + b"4" + struct.pack(">H", 25) + b"192.0.2.1\0")
+    connect = clients.packet(
+        b"C", b"client.example\0" + b"4" + struct.pack(">H", 25) + CLIENT.encode() + b"\0"
+    )
     for raw in raws:
         with closing(clients.Milter(address)) as client:
             steps = [connect, clients.packet(b"H", b"client.example\0"), *clients.milter_steps(raw)]
@@ -107,7 +111,11 @@ class Cost:
         return f"{self.cpu * 1e6:,.0f} µs; {self.rate:,.0f}/s; {self.p50 * 1e3:.1f}, {self.p99 * 1e3:.1f} ms"
 
 
-def measure(client: Client, port: int, pids: list[int], raws: list[bytes], count: int = CLIENTS) -> Cost:
+def measure(
+    client: Client, port: int, pids: list[int], raws: list[bytes], count: int = CLIENTS, linger: float = 0
+) -> Cost:
+    """The CPU that the server spends for `linger` seconds after its last reply counts too."""
+
     def latencies(share: list[bytes]) -> np.ndarray:
         return np.diff(
             [time.perf_counter(), *(time.perf_counter() for _ in client(("127.0.0.1", port), share))]
@@ -117,4 +125,5 @@ def measure(client: Client, port: int, pids: list[int], raws: list[bytes], count
     with ThreadPoolExecutor(count) as pool:
         waits = np.concatenate(list(pool.map(latencies, [raws[first::count] for first in range(count)])))
     rate = len(raws) / (time.perf_counter() - started)
+    time.sleep(linger)
     return Cost((cpu_seconds(pids) - spent) / len(raws), rate, *np.percentile(waits, [50, 99]))

@@ -8,7 +8,7 @@ import socket
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -76,10 +76,12 @@ class Rspamd:
     scanner: int
     controller: int
     milter: int
+    restart: Callable[..., None]
+    """Starts Rspamd again, with the modules that are named switched on. Redis keeps what was learned."""
 
-    def post(self, port: int, action: str, raw: bytes) -> dict:
+    def post(self, port: int, action: str, raw: bytes, headers: dict[str, str] | None = None) -> dict:
         with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=120)) as connection:
-            connection.request("POST", action, raw)
+            connection.request("POST", action, raw, headers or {})
             return json.loads(connection.getresponse().read() or "{}")
 
     def learn(self, paths: list[Path], spam: bool) -> None:
@@ -95,13 +97,14 @@ class Rspamd:
 
 
 @contextmanager
-def rspamd(workers: int = 1) -> Iterator[Rspamd]:
-    """Rspamd with Bayes in Redis and its local rules."""
-    redis, scanner, controller, milter, nameserver = (free_port() for _ in range(5))
-    settings = {f"{module}.conf": "enabled = false;" for module in _MODULES_OFF} | {
+def rspamd(workers: int = 1, nameserver: str = "") -> Iterator[Rspamd]:
+    """Rspamd with Bayes in Redis and its local rules. With no `nameserver`, its look-ups fail at once."""
+    redis, scanner, controller, milter, closed = (free_port() for _ in range(5))
+    nameserver, patience = (nameserver, 1) if nameserver else (f"127.0.0.1:{closed}", 0.001)
+    settings = {
         "redis.conf": f'servers = "127.0.0.1:{redis}";',
         "classifier-bayes.conf": 'backend = "redis";',
-        "options.inc": f'dns {{ nameserver = ["127.0.0.1:{nameserver}"]; timeout = 0.001s; }}\n'
+        "options.inc": f'dns {{ nameserver = ["{nameserver}"]; timeout = {patience}s; }}\n'
         "disable_monitoring = true;",
         "logging.inc": 'type = "console";',
         "phishing.conf": "openphish_enabled = false; phishtank_enabled = false; exceptions {};",
@@ -132,11 +135,23 @@ def rspamd(workers: int = 1) -> Iterator[Rspamd]:
             "--dir",
             folder,
         ]
-        processes = [stack.enter_context(running(each, folder / "log")) for each in (database, command)]
-        for port in (redis, scanner, controller, milter):
-            wait_for(port)
-        _wait_for_compiled_rules(folder / "log")
-        yield Rspamd([process.pid for process in processes], scanner, controller, milter)
+        pids = [stack.enter_context(running(database, folder / "redis.log")).pid]
+        wait_for(redis)
+        started = stack.enter_context(ExitStack())
+
+        def restart(*modules: str) -> None:
+            started.close()
+            (folder / "log").unlink(missing_ok=True)
+            for module in _MODULES_OFF:
+                enabled = "true" if module in modules else "false"
+                (folder / "override.d" / f"{module}.conf").write_text(f"enabled = {enabled};\n")
+            pids[1:] = [started.enter_context(running(command, folder / "log")).pid]
+            for port in (scanner, controller, milter):
+                wait_for(port)
+            _wait_for_compiled_rules(folder / "log")
+
+        restart()
+        yield Rspamd(pids, scanner, controller, milter, restart)
 
 
 def _wait_for_compiled_rules(log: Path) -> None:
