@@ -94,6 +94,7 @@ _PARTS: dict[str, str | Callable[[int], str]] = {
     "attached": lambda n: "Content-Type: message/rfc822\n\n" if 0 < n < 200 else "x\n" if n else "--b\n",
     "lookalikes": "--bx\n--b\n\n",
     "part headers": "--b\n" + "a:b\n" * 3000 + "\n",
+    "longer part headers": "--b\n" + "".join(f"a{number:04}:bcdefg\n" for number in range(900)) + "\n",
     "blank lines": "--b\nContent-Transfer-Encoding: quoted-printable\n\n" + "\n" * 100_000,
     "invisible": "--b\n\n" + "\u200b " * 25_000 + "\n",
     "combining marks": "--b\n\na" + "\u0301\u0316" * 25_000 + "\n",

@@ -16,6 +16,7 @@ from pathlib import Path
 
 from selectolax.lexbor import LexborHTMLParser
 
+from benchmarks.tables import heading, row
 from mailfilter import Message
 from mailfilter.mail.lookalikes import undisguise
 
@@ -68,15 +69,16 @@ def compare(folder: Path, verbose: bool) -> None:
     totals: Counter[str] = Counter()
     texts = inner_texts([message.html for message in messages.values()])
     for (path, message), (wide, narrow) in zip(messages.items(), texts, strict=True):
-        theirs, ours = words(wide) | words(narrow), words(getattr(message, "html_text", message.text))
+        theirs, ours = words(wide) | words(narrow), words(message.html_text)
         lost = theirs - ours - words(message.hidden_text)
-        found = {"lost": lost, "hidden": theirs - ours - lost, "extra": ours - theirs}
+        extra = Counter({word: count for word, count in ours.items() if word not in theirs})
+        found = {"lost": lost, "hidden": theirs - ours - lost, "extra": extra}
         totals.update({name: each.total() for name, each in found.items()}, words=theirs.total())
         totals["agreeing"] += not lost and not found["extra"]
         if verbose and any(found.values()):
             print(path.name, {name: (each.total(), list(each)[:8]) for name, each in found.items() if each})
-    shares = " | ".join(f"{totals[name] / totals['words']:.2%}" for name in ("lost", "hidden", "extra"))
-    print(f"| {folder.name} | {len(messages)} | {totals['words']:,} | {shares} | {totals['agreeing']} |")
+    shares = [f"{totals[name] / totals['words']:.2%}" for name in ("lost", "hidden", "extra")]
+    row(folder.name, len(messages), f"{totals['words']:,}", *shares, totals["agreeing"])
 
 
 def main() -> None:
@@ -84,11 +86,7 @@ def main() -> None:
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--verbose", action="store_true", help="show the words that differ")
     arguments = parser.parse_args()
-    print(
-        "| corpus | pages | words | lost | hidden | extra | pages with none lost or extra |\n"
-        + "|---" * 7
-        + "|"
-    )
+    heading("corpus", "pages", "words", "lost", "hidden", "extra", "pages with none lost or extra")
     for folder in arguments.folders:
         compare(folder, arguments.verbose)
 

@@ -18,7 +18,7 @@ from mailfilter.mail.styles import (
     style_of,
     undoing_properties,
 )
-from mailfilter.mail.stylesheets import sheet_of
+from mailfilter.mail.stylesheets import Styles, sheet_of
 
 _STEPS = 16_000
 """Per message. Text that is reached once they are spent shows."""
@@ -32,6 +32,7 @@ def _tag_id(tag: str) -> int:
 
 
 _KINDS = {_tag_id(tag): kind for tag, kind in KINDS.items()}
+_MODERN_KINDS = _KINDS | {_tag_id("table"): Kind.CELL}
 _BLOCKS = frozenset(map(_tag_id, BLOCKS))
 _UNRENDERED = frozenset(map(_tag_id, ("script", "style", "title", "iframe", "noembed", "noframes")))
 _ROWS = frozenset(map(_tag_id, ("tr", "tbody")))
@@ -63,16 +64,17 @@ class Layout:
             node = node.parent
 
 
-def layout_of(tree: LexborHTMLParser, css: str, share: float) -> Layout:
+def layout_of(tree: LexborHTMLParser, styles: Styles, share: float, *, modern: bool) -> Layout:
     """Most rules cannot hide anything, so they are matched only if they might show text that seems hidden."""
-    if (sheet := sheet_of(css, share)) is None:
-        return _Cascade({}, Allowance(0)).layout(tree)
+    kinds = _MODERN_KINDS if modern else _KINDS
+    if (sheet := sheet_of(styles, share)) is None:
+        return _Cascade(kinds, {}, Allowance(0)).layout(tree)
     allowance = Allowance(_STEPS * share)
     matches = Matches(tree, allowance)
     matches.add(sheet.hiding)
-    layout = _Cascade(matches.declarations(), allowance).layout(tree)
+    layout = _Cascade(kinds, matches.declarations(), allowance).layout(tree)
     if matches.add_for(layout.holders, sheet.others, layout.undoing) or allowance.steps <= 0:
-        cascade = _Cascade(matches.declarations(), allowance)
+        cascade = _Cascade(kinds, matches.declarations(), allowance)
         if any(node.parent and is_readable(cascade.look(node.parent)[0]) for node in layout.hidden):
             return cascade.layout(tree)
     return layout
@@ -81,8 +83,8 @@ def layout_of(tree: LexborHTMLParser, css: str, share: float) -> Layout:
 class _Cascade:
     """Works out the looks of only those elements that hold text. It is the hottest code in reading HTML."""
 
-    def __init__(self, declared: dict[int, str], allowance: Allowance) -> None:
-        self._declared, self._allowance = declared, allowance
+    def __init__(self, kinds: dict[int, Kind], declared: dict[int, str], allowance: Allowance) -> None:
+        self._kinds, self._declared, self._allowance = kinds, declared, allowance
         self._known: dict[int, tuple[Look, int]] = {}
         self._styles: dict[tuple[Kind, str], Style] = {}
 
@@ -122,7 +124,7 @@ class _Cascade:
                 css += attributes.get("style") or ""
                 if not _STYLING_ATTRIBUTES.isdisjoint(attributes):
                     css = _from_attributes(node.tag, attributes) + css
-            if (style := styles.get(key := (_KINDS.get(node.tag_id, _INLINE), css))) is None:
+            if (style := styles.get(key := (self._kinds.get(node.tag_id, _INLINE), css))) is None:
                 if not allowance.covers(8 + len(css) / 10 + 15 * css.count("(")):
                     return PLAIN, _block_by_tag(element)
                 style = styles[key] = (cached_style_of if len(css) < 1000 else style_of)(*key)

@@ -17,6 +17,7 @@ from mailfilter.mail.mime import Part
 _MAX_PAGES = 20
 _MAX_SIGNATURES = 2
 _LARGE_BYTES = 128 * 1024
+_MAX_TINY_LINES, _TINY_LINE_BYTES = 40_000, 12
 _NESTED_BYTES = 30_000_000
 _FIELD = re.compile(rb"[ \t]*[!-9;-~]+[ \t]*:")
 _META = re.compile(rb"<meta\s[^<>]{0,200}?charset[^<>]{0,60}", re.I)
@@ -46,14 +47,26 @@ def read(data: bytes) -> Content:
     """Read a message with LF line ends. What cannot be parsed is taken as text."""
     if _FIELD.match(data):
         data = data.lstrip(b" \t")
-        if len(data) > _LARGE_BYTES:  # The parser reads a message again for each one that holds it.
-            data = repairs.with_messages_as_text(data, after=_NESTED_BYTES // len(data))
+        if len(data) > _LARGE_BYTES:
+            data = _lightened(data)
+        for rewrite, repair in ((bytes, False), (bytes, True), (repairs.with_messages_as_text, True)):
+            try:
+                return _Reading(rewrite(data), repair).content
+            except mime.CrowdedError:
+                break
+            except ParseError:
+                continue
         with suppress(ParseError):
-            return _Reading(data, repair=False).content
-        for rewrite in (bytes, repairs.with_messages_as_text, repairs.as_one_text):
-            with suppress(ParseError):
-                return _Reading(rewrite(data), repair=True).content
+            return _Reading(repairs.as_one_text(data), repair=True).content
     return Content({}, [as_text(data)])
+
+
+def _lightened(data: bytes) -> bytes:
+    """The parser is slow over many tiny lines, and reads a message again for each one that holds it."""
+    if (lines := data.count(b"\n")) > _MAX_TINY_LINES and len(data) < _TINY_LINE_BYTES * lines:
+        kept = len(data) * _MAX_TINY_LINES // lines // 2
+        data = data[:kept] + data[-kept:]
+    return repairs.with_messages_as_text(data, after=_NESTED_BYTES // len(data))
 
 
 def attachment_bytes(raw: Buffer, attachment: Attachment) -> bytes | None:
@@ -126,7 +139,9 @@ class _Reading:
 
     def _show_text(self, part: Part) -> None:
         parameters, data = part.parameters(), part.content()
-        charset = parameters.get("charset", "").strip("' ")[:40]
+        charset = (
+            parameters.get("charset", "").strip("' ").rpartition("'")[2][:40]
+        )  # RFC 2231 puts a language first.
         if (
             part.kind == "text/html"
             and charset.lower() in ("", "us-ascii")

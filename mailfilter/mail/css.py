@@ -5,7 +5,7 @@ from operator import itemgetter
 
 _COMMON = r"color|background(?:-color|-image)?|font(?:-size)?|display|all"
 _UNUSUAL = (
-    r"visibility|opacity|overflow(?:-[xy])?|position|margin-left|text-(?:indent|shadow)"
+    r"visibility|transform|clip|opacity|overflow(?:-[xy])?|position|margin-left|text-(?:indent|shadow)"
     r"|animation(?:-name)?|-webkit-text-(?:fill-color|stroke)|(?:-webkit-)?background-clip"
 )
 _GEOMETRY = r"(?:max-|min-)?(?:height|width)|left|right|top"

@@ -14,6 +14,7 @@ from mailfilter.mail.markup_cost import is_quick
 
 _LINK_TEXT_CHARACTERS = 200
 _LINK_NODES = 30
+_MODERN_DOCTYPE = re.compile(rb"\s*+<!doctype html(?:\s*+>|[^>]*(?:xhtml|html4/))", re.I)
 _MEDIA = re.compile(rb"""\bmedia\s*=\s*("[^"]*|'[^']*|[^\s>]*)""", re.I)
 
 
@@ -53,14 +54,12 @@ def render(source: str, share: float = 1.0) -> Page:
     page, rest = _encoded(source), None
     if is_quick(page, share):
         tree = _parsed(page)
-        sheets = [(node.attributes.get("media"), node.text()) for node in tree.tags("style")]
+        sheets = [(node.attributes.get("media") or "", node.text()) for node in tree.tags("style")]
     else:
         styled, plain, styles = fitted(page, share)
         tree, rest = _parsed(styled), _parsed(plain) if plain else None
         sheets = [(_media(attributes), content.decode()) for attributes, content in styles]
-    layout = layout_of(
-        tree, "\n".join([f"@media {media}{{{css}}}" if media else css for media, css in sheets]), share
-    )
+    layout = layout_of(tree, tuple(sheets), share, modern=bool(_MODERN_DOCTYPE.match(page, 0, 300)))
     hidden_text = " ".join([node.text() for node in layout.hidden])
     for node in layout.line_starts:
         node.insert_before("\n")
@@ -89,5 +88,5 @@ def _parsed(page: bytes) -> LexborHTMLParser:
     return LexborHTMLParser(page, options=LexborDocumentOptions.WO_EVENTS)
 
 
-def _media(attributes: bytes) -> str | None:
-    return media[1].decode().strip("\"'") if (media := _MEDIA.search(attributes)) else None
+def _media(attributes: bytes) -> str:
+    return media[1].decode().strip("\"'") if (media := _MEDIA.search(attributes)) else ""

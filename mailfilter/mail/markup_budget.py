@@ -62,6 +62,7 @@ def unstyled(page: bytes, share: float) -> bytes:
 
 
 def _without_code(page: bytes, edits: int) -> tuple[bytes, list[tuple[bytes, bytes]]]:
+    """Take out comments, scripts, titles and style sheets. What is never closed is kept as text."""
     sheets = []
 
     def kept(code: re.Match[bytes]) -> bytes:

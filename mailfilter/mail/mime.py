@@ -11,6 +11,7 @@ from mailfilter.mail.charsets import as_text, decode_words, from_base64
 
 MAX_PARTS = 500
 _ENCODED_WORDS = 1000
+_MAX_INNER_FIELDS = 6000
 _RAW_LINES = 20
 _BOUNDARY_REPAIRS = 3
 _BOUNDARIES = 20
@@ -20,7 +21,7 @@ _MASK = "=\0?"
 _WORD_START = re.compile(rb"=\?(?=[^?\s]{1,60}\?[bBqQ]\?)")
 _RAW_LINE = re.compile(rb"^(?!.*boundary)[^\n\x1b\x80-\xff]*+[\x1b\x80-\xff].*+", re.M | re.I)
 _CHARSET = re.compile(rb"""charset\s{0,9}=\s{0,9}["']?([\w.:-]{1,40})""", re.I)
-_PARAMETER = re.compile(r"""(?<![\w-])([\w-]++)\s*+=\s*+(?:"([^"]*+)"|([^\s;"]*+))""")
+_PARAMETER = re.compile(r"""(?<![\w-])([\w-]++)\*?\s*+=\s*+(?:"([^"]*+)"|([^\s;"]*+))""")
 _FIELD_NAMES = re.compile(f"(?:{repairs.FIELD_NAME})?", re.A)
 _ENCODINGS = frozenset(("7bit", "8bit", "binary", "base64", "quoted-printable", repairs.SLOPPY_BASE64))
 
@@ -28,11 +29,16 @@ Fields = dict[str, list[str]]
 """Values by lower-case name. `decoded` or `as_written` makes text of one."""
 
 
+class CrowdedError(ParseError):
+    """The parts have too many header fields to be read quickly. No repair helps."""
+
+
 @dataclass(slots=True)
 class Part:
     node: PyLazyMimePart
     kind: str
     fields: Fields
+    is_inner: bool
     children: list["Part"] = field(default_factory=list)
 
     @property
@@ -57,7 +63,14 @@ class Part:
         content = self.node.content or b""
         return from_base64(content) if self.encoding == repairs.SLOPPY_BASE64 else content
 
+    def _may_be_text(self, name: str) -> bool:
+        value = self.fields[name][0]
+        return not name.startswith("content-") and (not self.size or not value or value.startswith("//"))
+
     def is_sloppy(self) -> bool:
+        """Whether the parser may have misread the header, or taken the start of the text for fields."""
+        if self.is_inner and not self.children and any(self._may_be_text(name) for name in self.fields):
+            return True
         return not (
             repairs.MIME_TYPE.fullmatch(self.kind)
             and self.encoding in _ENCODINGS
@@ -139,11 +152,14 @@ def _masked(data: bytes) -> bytes:
 def _parts(data: bytes) -> list[Part]:
     parts: list[Part] = []
     pending: list[tuple[PyLazyMimePart, Part | None]] = [(parse_email_tree(data, mode="lazy"), None)]
+    inner_fields = 0
     while pending and len(parts) < MAX_PARTS:
         node, parent = pending.pop()
-        parts.append(part := Part(node, node.content_type, _fields(node.headers)))
+        parts.append(part := Part(node, node.content_type, _fields(node.headers), parent is not None))
         if parent:
             parent.children.append(part)
+            if (inner_fields := inner_fields + len(part.fields)) > _MAX_INNER_FIELDS:
+                raise CrowdedError
         if children := node.children:
             pending += [(child, part) for child in reversed(children[:MAX_PARTS])]
     return parts

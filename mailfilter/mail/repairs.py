@@ -3,20 +3,28 @@
 import re
 from hashlib import blake2b
 
-SLOPPY_BASE64 = "x-mailfilter-base64"
-"""A transfer encoding that the parser does not know, and so leaves for us to decode."""
+SLOPPY_BASE64 = "base64 "
+"""With its space, the parser does not know this transfer encoding, and so leaves it for us to decode."""
 FIELD_NAME = r"[\w!#$%&'*+^`|~.-]++"
 MIME_TYPE = re.compile(r"[\w.+-]++/[\w.+-]++")
 _MAX_EDITS = 1000
 
 _FIELD = rf"(?:{FIELD_NAME}[ \t]*+:(?!//)|[ \t]).*+\n"
-_PART_HEADER = re.compile(rf"^content-[\w-]++[ \t]*+:.*+\n(?:{_FIELD})*+\n?".encode(), re.I | re.M)
+_UNFOLDED = r"(?:(?<=;\n)[\w*-]++=.*+\n|(?!--).++\n(?=content-[\w-]++:))"
+"""A line of a header that lacks its leading space."""
+_PART_HEADER = re.compile(
+    rf"^content-[\w-]++[ \t]*+:.*+\n(?:{_FIELD}|{_UNFOLDED})*+\n?".encode(), re.I | re.M
+)
+_NOT_A_FIELD = re.compile(rf"\n(?!{_FIELD}|\n|\Z)".encode())
 _MIME_FIELD = re.compile(
     rb"^content-(type|transfer-encoding|disposition)[ \t]*:(.*+(?:\n[ \t].*+)*+)", re.I | re.M
 )
+_SENTENCE = re.compile(rb"\n(?!(?:from|to|cc|subject|date|sender|received|references):)\w++:.*+\n\Z", re.I)
+"""A last line such as `Winner: you`, which only looks like a field."""
 _COMMENT = re.compile(r'("[^"]*+")|\([^()]*+\)')
 _PARAMETER = re.compile(r'(?<![\w*-])([\w*-]++)\s*+=\s*+("[^"]*+"|[^\s;]*+)')
 _DELIMITER_END = rb"(?=(?:--)?[ \t]*+(?:\n|\Z))"
+_ENDS_DELIMITER = re.compile(_DELIMITER_END)
 _ATTACHED_MESSAGE = re.compile(rb"\ncontent-type[ \t]*:\s{0,80}message/rfc822", re.I)
 
 
@@ -59,12 +67,12 @@ def with_fresh_boundary(data: bytes, boundary: bytes) -> bytes:
     return re.sub(declaration, b"=" + fresh, data, count=_MAX_EDITS)
 
 
-_ENDS_DELIMITER = re.compile(_DELIMITER_END)
-
-
 def _plain_header(header: re.Match[bytes]) -> bytes:
-    fields = _MIME_FIELD.sub(_plain_field, header[0], count=5)
-    return fields if fields.endswith(b"\n\n") else fields + b"\n"
+    fields = _MIME_FIELD.sub(_plain_field, _NOT_A_FIELD.sub(b"\n ", header[0]), count=5)
+    if fields.endswith(b"\n\n"):
+        return fields
+    end = sentence.start() + 1 if (sentence := _SENTENCE.search(fields)) else len(fields)
+    return fields[:end] + b"\n" + fields[end:]
 
 
 def _plain_field(field: re.Match[bytes]) -> bytes:

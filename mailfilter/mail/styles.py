@@ -3,6 +3,7 @@
 A value that is not understood hides nothing, so that doubtful text shows.
 """
 
+import re
 from enum import IntEnum
 from functools import lru_cache
 from typing import TypeAlias, TypedDict
@@ -19,7 +20,7 @@ class Kind(IntEnum):
     """It has a colour of its own."""
     CELL = 2
     TABLE = 3
-    """It inherits its colour and its font's size in some mail readers only."""
+    """It does not inherit its colour or its font's size, as a table in a page with no modern DOCTYPE."""
     BOX = 4
     """It can be made smaller than its content."""
 
@@ -45,6 +46,7 @@ _PAINTS_TEXT = frozenset(
 )
 _UNUSUAL = _PAINTS_TEXT | {
     "visibility",
+    "transform",
     "opacity",
     "overflow",
     "overflow-x",
@@ -53,6 +55,7 @@ _UNUSUAL = _PAINTS_TEXT | {
     "margin-left",
     "text-indent",
 }
+_NO_AREA = re.compile(r"rect\((?:[01](?:px)?[, ]*+){4}\)")
 _CLIPS = frozenset(("hidden", "clip"))
 _PIXELS = {"": 1.0, "px": 1.0, "pt": 4 / 3, "rem": 16.0, "em": 16.0, "in": 96.0, "cm": 38.0, "mm": 3.8}
 SMALLEST_FONT = 3
@@ -153,7 +156,8 @@ def _unusual_changes(css: dict[str, str], is_box: bool) -> Look:
         return changes
     if css.get("visibility", "inherit") != "inherit":
         changes["invisible"] = css["visibility"] in ("hidden", "collapse")
-    if _pixels(css, "opacity", 1) <= _FAINT:
+    clipped = css.get("position") in ("absolute", "fixed") and _NO_AREA.fullmatch(css.get("clip", ""))
+    if clipped or _pixels(css, "opacity", 1) <= _FAINT or (is_box and css.get("transform") == "scale(0)"):
         changes["gone"] = ":"
     if is_box and not _CLIPS.isdisjoint(map(css.get, ("overflow", "overflow-x", "overflow-y"))):
         for side in ("height", "width"):

@@ -1,8 +1,10 @@
 """The rules of a page's style sheets, and for which readers they hold."""
 
 import re
+from collections.abc import Iterator
 from enum import IntEnum
 from functools import lru_cache
+from itertools import chain, starmap
 from typing import NamedTuple, TypeAlias
 
 from mailfilter.mail.css import DECLARATION, without_noise
@@ -13,7 +15,7 @@ _NARROWEST, _WIDEST = 280, 2560
 
 _PIECE = re.compile(r"([^{}]*+)(?:\{([^{}]*+)\}|([{}])|\Z)")
 _MAY_HIDE = re.compile(
-    r";\s*+(?:(?:color|background(?:-color)?)\s*+:(?!\s*+(?:inherit|none))|display\s*+:\s*+none|opacity"
+    r";\s*+(?:(?:color|background(?:-color)?)\s*+:(?!\s*+(?:inherit|none))|display\s*+:\s*+none|opacity|transform"
     r"|(?:visibility|overflow[\w-]*+)\s*+:\s*+(?:h|c)|position|(?:[\w-]*left|top|text-indent)\s*+:\s*+-"
     r"|(?:font(?:-size)?|(?:max-)?(?:height|width))\s*+:\s*+(?:[012](?!\d)|\.|\d%))"
 )
@@ -31,6 +33,10 @@ Rule: TypeAlias = tuple[int, str, str, Applies]
 """Its position in the sheet, its selectors, its declarations, and for whom it holds."""
 
 
+Styles: TypeAlias = tuple[tuple[str, str], ...]
+"""The `media` attribute and the content of each `<style>`."""
+
+
 class Sheet(NamedTuple):
     hiding: list[Rule]
     """The rules that may hide text from every reader."""
@@ -38,11 +44,12 @@ class Sheet(NamedTuple):
     """These matter only for text that would otherwise be hidden."""
 
 
-def sheet_of(css: str, share: float) -> Sheet | None:
+def sheet_of(styles: Styles, share: float) -> Sheet | None:
     """None if there are too many rules for this page's `share` of the time for one message."""
-    if len(css) > (braces := 2 * _MAX_RULES * share) and css.count("{") + css.count("}") > braces:
+    size, braces = sum([len(css) + len(media) for media, css in styles]), 2 * _MAX_RULES * share
+    if size > braces and sum([4 + css.count("{") + css.count("}") for _, css in styles]) > braces:
         return None
-    return (_cached_sheet if len(css) < 30_000 else _sheet)(css)
+    return (_cached_sheet if size < 30_000 else _sheet)(styles)
 
 
 def showing_only(declarations: str) -> str:
@@ -51,26 +58,38 @@ def showing_only(declarations: str) -> str:
     return ";".join([f"{name}:?{mark}" for name, value, mark in found if not _HIDING_VALUE.fullmatch(value)])
 
 
-def _sheet(css: str) -> Sheet:
-    hiding: list[Rule] = []
-    others: list[Rule] = []
-    applies = always = Applies.ALWAYS
+def _sheet(styles: Styles) -> Sheet:
+    sheet, always = Sheet([], []), Applies.ALWAYS
+    for position, (selectors, declarations, applies) in enumerate(
+        chain.from_iterable(starmap(_rules, styles))
+    ):
+        rules = sheet.hiding if applies is always and _MAY_HIDE.search(declarations) else sheet.others
+        rules.append((position, selectors, declarations, applies))
+    return sheet
+
+
+def _rules(media: str, css: str) -> Iterator[tuple[str, str, Applies]]:
+    applies = _applies(f"@media {media[:300].lower()}")
     outer: list[Applies] = []
-    pieces = _PIECE.findall(without_noise(css).replace("<!--", "").replace("-->", ""))
-    for position, (prelude, declarations, brace) in enumerate(pieces):
+    stray = False
+    for prelude, declarations, brace in _PIECE.findall(
+        without_noise(css).replace("<!--", "").replace("-->", "")
+    ):
         if brace == "}":
-            applies = outer.pop() if outer else always
+            stray = not outer
+            applies = outer.pop() if outer else applies
             continue
-        prelude = prelude.rpartition(";")[2].strip()
+        statements, semicolon, prelude = prelude.rpartition(";")
+        prelude = prelude.strip()
         if brace:
             declarations = "all:?!"  # Rules nested in a rule are not understood, and may show anything.
             outer.append(applies)
             applies = min(applies, _applies(prelude[:300].lower()))
         if applies and declarations and prelude[:1] != "@":
-            declarations = f";{declarations.lower()}"
-            rules = hiding if applies is always and _MAY_HIDE.search(declarations) else others
-            rules.append((position, prelude, declarations, applies))
-    return Sheet(hiding, others)
+            # Browsers take a stray brace or semicolon for part of the next selector.
+            doubtful = stray or (semicolon and "@" not in statements)
+            yield prelude, f";{declarations.lower()}", Applies.SOMETIMES if doubtful else applies
+        stray = False
 
 
 _cached_sheet = lru_cache(maxsize=256)(_sheet)

@@ -9,7 +9,7 @@ _INNER_CHARACTERS = 600
 
 _GATEWAY = re.compile(
     r"https?://(?:[\w-]++\.)*?(?:"
-    r"safelinks\.protection\.(?:outlook\.(?:com|cn)|office365\.us)/(?:[^#?]*\?)(?:[^#]*?&)?url=(?P<quoted>[^&#]+)"
+    r"safelinks\.protection\.(?:outlook\.(?:com|cn)|office365\.us)(?:/[^#?]*)?\?(?:[^#]*?&)?url=(?P<quoted>[^&#]+)"
     r"|urldefense(?:\.proofpoint)?\.(?:com|us)/(?:v1/url\?u=(?P<v1>[^&#]+)|v2/url\?u=(?P<v2>[^&#]+)"
     r"|v3/__(?P<v3>.+?)__;)"
     r"|linkprotect\.cudasvc\.com/url\?a=(?P<barracuda>[^&#]+)"

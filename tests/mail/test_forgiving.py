@@ -151,3 +151,14 @@ def test_a_page_may_name_its_own_charset_unless_the_header_does(meta):
 )
 def test_a_subject_is_what_its_sender_wrote(written, subject):
     assert Message(b"Subject: " + written + b"\nContent-Type: text/plain; charset=gbk\n\n").subject == subject
+
+
+@pytest.mark.parametrize("line", ["pills", "Winner: you", "http://win.example/"])
+def test_a_line_right_after_a_part_s_header_is_its_text(line):
+    assert read(multipart("mixed", f"Content-Type: text/plain\n{line}")).text == line
+
+
+@pytest.mark.parametrize("line", ["charset=utf-8", "stray words"])
+def test_a_line_that_lacks_its_leading_space_does_not_end_a_part_s_header(line):
+    content = part("text/plain;", BASE64, f"{line}\nContent-Transfer-Encoding: base64\n")
+    assert read(multipart("mixed", content)).text == "cheap pills"

@@ -13,6 +13,7 @@ SAFE_LINK = f"https://nam12.safelinks.protection.outlook.com/?url={quote(TARGET,
     "wrapped",
     [
         SAFE_LINK,
+        SAFE_LINK.replace("/?", "?"),
         "https://urldefense.proofpoint.com/v2/url?u=https-3A__docs.example.org_a-3Fb-3Dc&d=DwM",
         f"https://urldefense.proofpoint.com/v1/url?u={quote(TARGET)}&k=x",
         f"https://urldefense.com/v3/__{TARGET}__;!!abc$",
