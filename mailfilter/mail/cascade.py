@@ -1,6 +1,5 @@
 """Which text of a page can be read, by the style of its element and of that element's ancestors."""
 
-import re
 from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -22,7 +21,6 @@ from mailfilter.mail.stylesheets import Styles, sheet_of
 
 _STEPS = 16_000
 """Per message. Text that is reached once they are spent shows."""
-_COLOUR_ATTRIBUTE = re.compile(r"\s*#?\w+\s*")
 _TAKES_BGCOLOR = frozenset(("body", "table", "thead", "tbody", "tfoot", "tr", "td", "th", "marquee"))
 _STYLING_ATTRIBUTES = frozenset(("bgcolor", "background", "hidden", "color", "size", "text"))
 
@@ -155,14 +153,15 @@ def _block_by_tag(element: LexborNode) -> int:
 def _from_attributes(tag: str | None, attributes: dict[str, str | None]) -> str:
     """The declarations that HTML's own attributes stand for."""
     css = "display:none;" if "hidden" in attributes else ""
+    if tag == "font":
+        return (
+            css + _colour("color", attributes.get("color")) + ("font-size:?;" if "size" in attributes else "")
+        )
     if tag in _TAKES_BGCOLOR:
         css += _colour("background-color", attributes.get("bgcolor"))
         css += "background-image:?;" if attributes.get("background") else ""
-    if tag in ("font", "body"):
-        css += _colour("color", attributes.get("color" if tag == "font" else "text"))
-        css += "font-size:?;" if "size" in attributes else ""
-    return css
+    return css + _colour("color", attributes.get("text")) if tag == "body" else css
 
 
 def _colour(name: str, value: str | None) -> str:
-    return f"{name}:{value if _COLOUR_ATTRIBUTE.fullmatch(value) else '?'};" if value else ""
+    return f"{name}:{value if value.strip().lstrip('#').isalnum() else '?'};" if value else ""

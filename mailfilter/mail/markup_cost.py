@@ -6,7 +6,9 @@ here holds one of those to about ten milliseconds.
 """
 
 import re
+from collections import Counter
 from functools import cache
+from itertools import repeat
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -18,6 +20,7 @@ _COPYING_NANOSECONDS = 15_000_000
 _BYTES_TIMES_TAG_BYTES = 80_000_000
 """The page's length times the length up to which a tag may hold any number of attributes."""
 _MAX_ROOTS = 30
+_LONGEST_TAG = 8000
 _HARMLESS_BYTES = 2000
 _ALIKE_COPIES = 3
 """The parser keeps no more than this many identical formatting tags open."""
@@ -27,13 +30,23 @@ ATTRIBUTES = (
     rb"""(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|(?!["'])[^\s>]*+)|(?!\s*+=))){0,%d}+[\s/]*+>"""
 )
 """Matches the rest of a tag after its name, if it has no more attributes than the number filled in."""
+_USUAL_ATTRIBUTES = rb'(?: [a-z-]++="[^"]*+"){0,5}+>'
+"""These are quicker to match."""
+_CLOSED_AT_ONCE = rb"(?i:(?:[^<]++|</?(?:b|i|u|br|strong|a)>|<a%b){0,20}+</font>)" % _USUAL_ATTRIBUTES
+"""Old mail has hundreds of `<font>` tags. One that no block can interrupt is never copied."""
 _WATCHED_NAMES = b"a b big code em font i nobr s small strike strong tt u body html".split()
 _WATCHED_TAG = re.compile(
-    rb"<((?i:%b))(?=[\s/>])(?:(%b)|(%b))?" % (b"|".join(_WATCHED_NAMES), ATTRIBUTES % 4, ATTRIBUTES % 30)
+    rb"<((?i:%b))(?=[\s/>])(?!(?i:(?<=font))%b%b)(?:(%b|%b)|(%b))?"
+    % (
+        b"|".join(_WATCHED_NAMES),
+        ATTRIBUTES % 6,
+        _CLOSED_AT_ONCE,
+        _USUAL_ATTRIBUTES,
+        ATTRIBUTES % 4,
+        ATTRIBUTES % 30,
+    )
 )
 _UNCROWDED_TAG = re.compile(rb"<[^\s/>]*+" + ATTRIBUTES % 40)
-_PLAIN_LINK = re.compile(rb'<a(?: [a-z-]++="[^"]*+"){0,8}+>')
-_PLAIN_LINK_NANOSECONDS = 2000
 _TAG_START = re.compile(rb"<[A-Za-z]")
 _MAY_OPEN_VALUE = frozenset(b"= \t\n\r\f")
 
@@ -66,7 +79,7 @@ def is_quick(page: bytes, share: float) -> bool:
     if len(page) > 5 * _MAX_WORDS * share**0.5 and _words(data) > _MAX_WORDS * share**0.5:
         return False
     starts = np.ndarray(len(page) - 2, "<u2", page, 1, (1,))[tags]
-    copying = _copying_time(page, tags[_watched_starts()[starts]].tolist())
+    copying = _copying_time(page, tags[_watched_starts()[starts]])
     if copying * len(tags) > _COPYING_NANOSECONDS * share:
         return False
     return not _has_crowded_tag(page, max(int(_BYTES_TIMES_TAG_BYTES * share / len(page)), 200))
@@ -78,28 +91,21 @@ def _words(data: "ndarray") -> int:
     return len((gaps[:-1] > gaps[1:]).nonzero()[0])
 
 
-def _copying_time(page: bytes, positions: list[int]) -> float:
+def _copying_time(page: bytes, positions: "ndarray") -> float:
     """The nanoseconds that it takes to copy all the formatting tags that can be open at once."""
-    slowest_link, roots = _PLAIN_LINK_NANOSECONDS, 0
-    copies: dict[bytes, list[int]] = {}
-    for position in positions:
-        if _PLAIN_LINK.match(page, position, position + 2000):
-            continue
-        if (tag := _WATCHED_TAG.match(page, position, position + 8000)) is None:
-            continue
-        if tag.lastindex == 1:
+    found = map(_WATCHED_TAG.match, repeat(page), positions.tolist(), (positions + _LONGEST_TAG).tolist())
+    slowest_link = formatting = roots = 0
+    for (name, few, many), count in Counter(map(re.Match.groups, filter(None, found))).items():
+        if few is None and many is None:
             return float("inf")
-        size = tag.end() - position
-        time = 150 + size // 2 + (min(10 * size, 400) if tag.lastindex == 2 else 3000)
-        if (name := tag[1].lower()) == b"a":  # A link closes the one before it.
+        time = 150 + (min(10 * len(few), 400) + len(few) // 2 if few else 3000 + len(many) // 2)
+        if (name := name.lower()) == b"a":  # A link closes the one before it.
             slowest_link = max(slowest_link, time)
         elif name in (b"body", b"html"):  # Their attributes are all added to the first.
-            roots += 1
+            roots += count
         else:
-            copies.setdefault(tag[0], []).append(time)
-    if roots > _MAX_ROOTS:
-        return float("inf")
-    return slowest_link + sum([sum(times[:_ALIKE_COPIES]) for times in copies.values()])
+            formatting += time * min(count, _ALIKE_COPIES)
+    return slowest_link + formatting if roots <= _MAX_ROOTS else float("inf")
 
 
 def _has_crowded_tag(page: bytes, window: int) -> bool:
