@@ -116,14 +116,35 @@ def test_shadow_mode_gives_nothing_away(start):
         (zstd.compress(bytes(50_000_000)), [("Compression", "zstd")], False, "reject"),
         (zstd.compress(mail())[:-5], [("Compression", "zstd")], False, "soft reject"),
         (b"not zstd", [("Content-Encoding", "zstd")], False, "soft reject"),
-        (mail(), [("Rcpt", "a@example.com")] * 3, False, "soft reject"),
     ],
-    ids=["large", "large in chunks", "bomb", "cut short", "damaged", "recipients"],
+    ids=["large", "large in chunks", "bomb", "cut short", "damaged"],
 )
 def test_a_limit_or_a_fault_never_lets_mail_pass_unscanned(start, body, headers, chunked, action):
-    running = start(limits={"message_bytes": 100_000, "recipients": 2})
+    running = start(limits={"message_bytes": 100_000})
     status, answer = post(running, "/checkv2", body, headers, chunked)
     assert (status, answer["action"]) == (200, action)
+    assert not running.outcomes
+
+
+def test_mail_for_more_recipients_than_the_limit_is_tagged_at_most_and_not_deferred_for_ever(start):
+    running = start(SMTP, policy=POLICY, limits={"recipients": 1})
+    actions = [post(running, "/checkv2", mail(score), ENVELOPE)[1]["action"] for score in (HAM, CERTAIN)]
+    assert actions == ["no action", "add header"]
+
+
+@pytest.mark.parametrize("chunked", [False, True])
+def test_the_message_of_a_client_that_offers_http2_is_scanned(start, chunked):
+    running, offer = start(), [("Connection", "Upgrade, HTTP2-Settings"), ("Upgrade", "h2c")]
+    assert post(running, "/checkv2", mail(SPAM), ENVELOPE + offer, chunked)[1]["action"] == "add header"
+    decision = running.outcomes[0].decision
+    assert (decision.size, decision.envelope.queue_id) == (len(mail(SPAM)), "Q1")
+
+
+def test_a_message_that_is_not_framed_properly_does_not_pass_for_an_empty_one(start):
+    running, line = start(), b"POST /checkv2 HTTP/1.1\r\n"
+    assert b"no Content-Length" in spamd(running.rspamd, line + b"\r\n" + mail(SPAM))
+    endless = line + b"Transfer-Encoding: chunked\r\n\r\n1\r\nx\r\n0\r\nX: " + b"x" * 2_000_000
+    assert b"too long" in spamd(running.rspamd, endless)
     assert not running.outcomes
 
 
@@ -192,13 +213,15 @@ def test_real_rspamc(start):
     [(HAM, "250 action=no action score=0.1"), (SPAM, "550 action=add header score=7.5"), (1 / 3, "451")],
 )
 def test_real_exim(start, cleanup, score, reply):
-    running = start(limits={"recipients": 1 if reply == "451" else 2})
+    running = start(limits={"message_bytes": 100_000})
     exim = cleanup(Server("exim4"))
     shutil.chown(exim.folder, "Debian-exim")
     (exim.folder / "conf").write_text(EXIM.format(folder=exim.folder, port=running.rspamd[1]))
     dialogue = b"EHLO helo.example\r\nMAIL FROM:<a@example.net>\r\n"
     dialogue += b"RCPT TO:<b@example.com>\r\nRCPT TO:<c@example.com>\r\n"
-    dialogue += b"DATA\r\n" + mail(score) + b".\r\nQUIT\r\n"
+    dialogue += (
+        b"DATA\r\n" + mail(score, body=b"Hello.\r\n" * (20_000 if reply == "451" else 1)) + b".\r\nQUIT\r\n"
+    )
     # -bh plays a session with that client, runs the ACLs for real, and delivers nothing.
     command = [exim.program, "-C", exim.folder / "conf", "-bh", "192.0.2.7"]
     done = subprocess.run(command, input=dialogue, capture_output=True, timeout=60)

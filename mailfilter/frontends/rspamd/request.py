@@ -12,7 +12,8 @@ from mailfilter.frontends.client import UNKNOWN
 from mailfilter.mail.recipients import readable
 
 LONGEST_HEAD = 512 << 10
-"""There is room for a thousand recipients."""
+"""There is room for a thousand recipients. It also bounds the fields that may follow a chunked body."""
+FRAMING = (b"content-length", b"transfer-encoding")
 LONGEST_VALUE = 320
 EXIM_LINE = re.compile(rb"(?:CHECK|SYMBOLS) RSPAMC/\d\.\d\r?\n")
 
@@ -27,31 +28,36 @@ class HttpRequest:
     """Give it the client's bytes until it is `complete`. The message goes to `keep` as it comes."""
 
     def __init__(self, keep: Callable[[bytes], None]) -> None:
-        self.on_body = keep
+        self._keep = keep
         self.from_exim = self.has_head = self.complete = False
         self.path = ""
         self._url = self._first_line = b""
-        self._head_bytes = 0
+        self._bytes_since_body = 0
         self._headers: dict[bytes, list[bytes]] = {}
         self._parser: httptools.HttpRequestParser | None = httptools.HttpRequestParser(self)
 
     def feed(self, data: bytes) -> None:
         """Raises HttpError at anything that is not a request."""
-        if not self.has_head:
-            self._head_bytes += len(data)
-            if not self._first_line.endswith(b"\n"):
-                data = self._with_first_line(data)
+        self._bytes_since_body += len(data)
+        if not self._first_line.endswith(b"\n"):
+            data = self._with_first_line(data)
         try:
             if self._parser:
                 self._parser.feed_data(data)
-        except (httptools.HttpParserError, httptools.HttpParserUpgrade) as error:
+        except httptools.HttpParserUpgrade as offer:
+            self._decline_upgrade(data[offer.args[0] :])
+        except httptools.HttpParserError as error:
             if not self.complete:  # whatever follows the request is of no interest
                 raise HttpError(HTTPStatus.BAD_REQUEST, "this is not an HTTP request") from error
-        if not self.has_head and self._head_bytes > LONGEST_HEAD:
+        if not self.complete and self._bytes_since_body > LONGEST_HEAD:
             raise HttpError(HTTPStatus.REQUEST_HEADER_FIELDS_TOO_LARGE, "the request's headers are too long")
 
     def header(self, name: bytes) -> str:
         return readable(self._headers.get(name, [b""])[0][:LONGEST_VALUE])
+
+    @property
+    def has_body(self) -> bool:
+        return any(name in self._headers for name in FRAMING)
 
     @property
     def password(self) -> bytes:
@@ -68,7 +74,7 @@ class HttpRequest:
         named = self._headers.get(b"rcpt") or self._headers.get(b"deliver-to", [])
         return [address for address in map(_bare, named) if address]
 
-    def envelope(self, peer: str) -> Envelope:
+    def envelope(self, peer: str, most_recipients: int) -> Envelope:
         name, user = self.header(b"hostname"), self.header(b"user")
         return Envelope(
             frontend="rspamd",
@@ -77,14 +83,15 @@ class HttpRequest:
             client_name="" if name.upper().encode() in UNKNOWN or name.startswith(("[", "<")) else name,
             helo=self.header(b"helo"),
             sender=readable(self.sender),
-            recipients=tuple(map(readable, self.recipients)),
+            recipients=tuple(map(readable, self.recipients[:most_recipients])),
             user=user,
             queue_id=self.header(b"queue-id"),
             outbound=bool(user),
         )
 
     def on_url(self, piece: bytes) -> None:
-        self._url += piece
+        if not self.has_head:
+            self._url += piece
 
     def on_header(self, name: bytes, value: bytes) -> None:
         if not self.has_head:  # a chunked body may end in more of them
@@ -92,6 +99,10 @@ class HttpRequest:
 
     def on_headers_complete(self) -> None:
         self.has_head, self.path = True, readable(self._url.partition(b"?")[0]).lower().rstrip("/")
+
+    def on_body(self, piece: bytes) -> None:
+        self._bytes_since_body = 0
+        self._keep(piece)
 
     def on_message_complete(self) -> None:
         self.complete = True
@@ -103,6 +114,12 @@ class HttpRequest:
     def close(self) -> None:
         """The parser and this refer to each other, which only a garbage collection would undo."""
         self._parser = None
+
+    def _decline_upgrade(self, rest: bytes) -> None:
+        """The parser skips the body of a client that offers HTTP/2, so another parser has to read that."""
+        fields = [b"%s: %s\r\n" % (name, value) for name in FRAMING for value in self._headers.get(name, [])]
+        self.complete, self._parser = False, httptools.HttpRequestParser(self)
+        self.feed(b"POST / HTTP/1.1\r\n%s\r\n%s" % (b"".join(fields), rest))
 
     def _with_first_line(self, data: bytes) -> bytes:
         """Hold the first line back until it is whole."""

@@ -88,11 +88,15 @@ class RspamdSession(Exchange):
 
     async def _check(self) -> Response:
         request = self._request
-        if len(request.recipients) > self.services.config.limits.recipients:
-            raise LimitError("recipients")
+        if not request.has_body:
+            raise HttpError(HTTPStatus.LENGTH_REQUIRED, "the message has no Content-Length")
+        # The mail server has accepted every recipient, so a deferral would only bring them all back again.
+        # Past the limit we judge for only some of them, and cannot withhold mail from the others.
+        most = self.services.config.limits.recipients
+        strongest = Action.REJECT if len(request.recipients) <= most else Action.TAG
         # No client can be told to accept a message and drop it, so what would be held is tagged.
         answer = await self.services.run(
-            self.spool, request.envelope(self.peer), Action.REJECT, self._act, may_hold=False
+            self.spool, request.envelope(self.peer, most), strongest, self._act, may_hold=False
         )
         return iter([for_exim(answer) if request.from_exim else as_http(answer)])
 
