@@ -34,7 +34,7 @@ def no_real_state(tmp_path_factory):
 def plain_attempts(monkeypatch):
     """Opening a store bounds the whole process's parsing, which must not carry over to the next test."""
     monkeypatch.setattr(attempts, "_call", direct)
-    monkeypatch.setattr(Message, "_read", attempts._plain_read)
+    monkeypatch.setattr(Message, "guarded_read", None)
 
 
 @pytest.hookimpl(wrapper=True)

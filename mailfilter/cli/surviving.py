@@ -1,5 +1,6 @@
 """Running a command in a child, so that it goes on although a message kills or hangs that process."""
 
+import functools
 import io
 import mmap
 import os
@@ -12,6 +13,7 @@ from typing import Any
 import click
 
 from mailfilter.api.errors import MailfilterError
+from mailfilter.cli.options import Settings, with_settings
 from mailfilter.cli.terminal import warn
 from mailfilter.config import Config
 from mailfilter.processes import attempts
@@ -21,6 +23,18 @@ from mailfilter.processes.vitals import Vitals
 from mailfilter.processes.watch import PART_GRACE, UNINTERRUPTIBLE
 
 TICK = 0.25
+
+
+def surviving(function: Callable[..., None]) -> Callable[..., None]:
+    """For a command that reads mail but no store. Add `--config` and `--state`, and pass it the config."""
+
+    @with_settings
+    @functools.wraps(function)
+    def wrapper(settings: Settings, **arguments: Any) -> None:
+        config = settings.load()
+        survive(config, lambda: function(config, **arguments))
+
+    return wrapper
 
 
 def survive(config: Config, work: Callable[[], None]) -> None:

@@ -1,6 +1,8 @@
 """A message, as extractors see it."""
 
+from collections.abc import Callable
 from functools import cached_property
+from typing import ClassVar
 
 from mailfilter.mail import content, mime
 from mailfilter.mail.addresses import NamedAddress, named_addresses
@@ -47,6 +49,9 @@ def _readable(texts: list[str]) -> str:
 class Message:
     """One message. It is parsed on first use, within the scan budget; nothing here raises on bad mail."""
 
+    guarded_read: ClassVar[Callable[["Message"], content.Content] | None] = None
+    """A process that handles stored mail sets this, so that no first use of a message can hang or fail."""
+
     def __init__(self, raw: Buffer) -> None:
         self.raw = raw
         """The bytes as received: a read-only buffer, which a part must not keep."""
@@ -62,11 +67,7 @@ class Message:
 
     @cached_property
     def _content(self) -> content.Content:
-        return self._read()
-
-    def _read(self) -> content.Content:
-        """A process that handles stored mail puts a bounded call in the place of this; see `attempts`."""
-        return content.read(self.scanned)
+        return Message.guarded_read(self) if Message.guarded_read else content.read(self.scanned)
 
     @cached_property
     def headers(self) -> dict[str, list[str]]:

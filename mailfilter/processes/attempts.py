@@ -41,7 +41,6 @@ class _Attempts:
 
 
 _call: Call = direct
-_plain_read = Message._read
 _faults: WeakKeyDictionary[Message, str] = WeakKeyDictionary()
 """The cause for each message that has been made empty."""
 
@@ -49,7 +48,7 @@ _faults: WeakKeyDictionary[Message, str] = WeakKeyDictionary()
 def begin(config: Config) -> None:
     """From now on, bound and blame this process's attempts. Until then they are plain calls."""
     global _call
-    _call, Message._read = _Attempts(config), _bounded_read  # type: ignore[method-assign, assignment]
+    _call, Message.guarded_read = _Attempts(config), _guarded_read
 
 
 def attempt(part: str, function: Callable[..., Any], /, *arguments: Any) -> Any:
@@ -66,14 +65,18 @@ def parse_fault(message: Message) -> str | None:
     return _faults.get(message)
 
 
-def _bounded_read(message: Message) -> content.Content:
+def _guarded_read(message: Message) -> content.Content:
     if vitals.own().numbers[PART_STARTED]:  # the attempt that is under way answers for it
-        return _plain_read(message)
+        return _read(message)
     try:
-        read: content.Content = attempt("parse", _plain_read, message)
+        read: content.Content = attempt("parse", _read, message)
     except PART_ERRORS as error:
         _faults[message], read = cause(error), content.read(b"")
     return read
+
+
+def _read(message: Message) -> content.Content:
+    return content.read(message.scanned)
 
 
 def _parse(message: Message) -> object:

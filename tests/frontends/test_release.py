@@ -12,6 +12,7 @@ from mailfilter.cli import mailfilter
 from mailfilter.delivery import quarantine
 from mailfilter.delivery.quarantine import DAY, Quarantine
 from mailfilter.labels.label_queue import waiting
+from mailfilter.mail import content as reading
 from tests.support.frontends import CERTAIN, SPAM, mail
 from tests.support.hops import wait_for, without_verdict
 
@@ -86,6 +87,15 @@ def test_held_mail_cannot_drive_the_terminal(running, dial):
     message_id = id_in(dial(running).send(content))
     assert run(running, "list").count("\n") == 1
     assert (run(running, "list") + run(running, "show", message_id)).replace("\n", "").isprintable()
+
+
+def test_held_mail_that_cannot_be_parsed_hides_no_other(running, dial, monkeypatch):
+    bad, good = (id_in(dial(running).send(mail(SPAM, each))) for each in (b"X-Fatal: yes\r\n", b""))
+    read = reading.read
+    monkeypatch.setattr(reading, "read", lambda raw: 1 / 0 if b"X-Fatal" in raw else read(raw))
+    listed = [json.loads(line) for line in run(running, "list", "--json").splitlines()]
+    assert [(each["id"], each["subject"]) for each in listed] == [(bad, ""), (good, "Greetings")]
+    assert "X-Fatal" in run(running, "show", bad, "--raw")
 
 
 def test_mail_that_cannot_be_held_is_deferred(running, dial):

@@ -8,9 +8,10 @@ import click
 
 from mailfilter.admin import quarantine
 from mailfilter.api.errors import MailfilterError
-from mailfilter.cli.options import Settings, json_option, with_settings
+from mailfilter.cli.options import json_option
 from mailfilter.cli.searching import with_query
 from mailfilter.cli.storing import with_store
+from mailfilter.cli.surviving import surviving
 from mailfilter.cli.terminal import printable, warn
 from mailfilter.config import Config
 from mailfilter.delivery.quarantine import Quarantine
@@ -28,22 +29,22 @@ def command() -> None:
 @command.command("list")
 @json_option
 @with_query
-@with_settings
-def list_messages(settings: Settings, query: Query, as_json: bool) -> None:
+@surviving
+def list_messages(config: Config, query: Query, as_json: bool) -> None:
     """List held and rejected mail, oldest first."""
-    for facts in map(_as_json, quarantine.list_held(settings.load(), query, warn)):
+    for facts in map(_as_json, quarantine.list_held(config, query, warn)):
         line = "{id}  {time}  {action:10}  {from} -> {to}  {subject}".format_map(_as_text(facts))
         click.echo(json.dumps(facts) if as_json else printable(line))
 
 
 @command.command()
-@with_settings
+@surviving
 @click.argument("message_id", metavar="ID")
 @click.option("--raw", is_flag=True, help="Write the message's bytes, for a file or another program.")
 @json_option
-def show(settings: Settings, message_id: str, raw: bool, as_json: bool) -> None:
+def show(config: Config, message_id: str, raw: bool, as_json: bool) -> None:
     """Show one message, found by the id in the list, the log or the rejection."""
-    record, message = quarantine.describe(Quarantine(settings.load()).find(message_id))
+    record, message = quarantine.describe(Quarantine(config).find(message_id))
     facts = _as_json(record)
     if raw:
         if sys.stdout.isatty():
@@ -68,10 +69,9 @@ def release_messages(config: Config, message_ids: tuple[str, ...]) -> None:
 
 @command.command()
 @click.option("--dry-run", is_flag=True, help="Only say who would get one.")
-@with_settings
-def digest(settings: Settings, dry_run: bool) -> None:
+@surviving
+def digest(config: Config, dry_run: bool) -> None:
     """Mail each user what is newly held for them, with a link to their own page."""
-    config = settings.load()
     require_extra("a digest")
     from mailfilter.admin.digest import send_digests
 
