@@ -15,7 +15,7 @@ from mailfilter.api.errors import ConfigError
 from mailfilter.config import Config, load_config
 from mailfilter.config.serving import Address, NextHop
 
-_PASSWORDS = re.compile(r"(://[^:/@]*):.*(?=@)|(?<=[?&])\w*password=[^&]*&?")
+_PASSWORDS = re.compile(r"(://[^:/]*):.*(?=@)|(?<=[?&])\w*password=[^&]*&?")
 
 
 class Announcement(msgspec.Struct, frozen=True):

@@ -58,7 +58,7 @@ def read(path: Path) -> list[Record]:
         return msgspec.msgpack.decode(path.read_bytes(), type=Batch).records
     except FileNotFoundError:
         return []
-    except msgspec.DecodeError as error:
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
         log.error("the history records in %s are damaged: %s", path, error)
         return []
 

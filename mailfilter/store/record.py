@@ -8,7 +8,12 @@ import msgspec
 from mailfilter.adjust.adjustment import Adjustment
 from mailfilter.adjust.senders.sightings import Sighting
 from mailfilter.api.verdict import Verdict
+from mailfilter.mail.lookalikes import undisguise
 from mailfilter.mail.recipients import mailbox
+from mailfilter.mail.subjects import untagged
+
+HEADING_CHARACTERS = 200
+"""A record keeps this much of the subject, of the address in `From` and of the Message-ID."""
 
 
 class Release(msgspec.Struct, frozen=True, gc=False, array_like=True):
@@ -106,7 +111,7 @@ class Query(msgspec.Struct, frozen=True):
             "queue_ids": [f" {self.queue_id.strip().rstrip(':').lower()} "] if self.queue_id else [],
             "senders": _address_needles(self.sender),
             "recipients": _address_needles(self.recipient),
-            "subject": [_folded(self.subject)] if self.subject else [],
+            "subject": _subject_needles(self.subject) if self.subject else [],
         }
         return {column: [storable(each) for each in texts] for column, texts in wanted.items() if texts}
 
@@ -152,6 +157,11 @@ def _dotted(address: str) -> str:
 
 def _folded(text: str) -> str:
     return " ".join(text.casefold().split())
+
+
+def _subject_needles(given: str) -> list[str]:
+    """A subject is pasted as its reader saw it, but it was recorded untagged, undisguised and cut."""
+    return [_folded(undisguise(untagged(storable(given).strip()))[:HEADING_CHARACTERS]) or _folded(given)]
 
 
 def _address_needles(given: str) -> list[str]:

@@ -24,6 +24,7 @@ def holds(state, secret):
     "url",
     [
         "postgresql://ann:s3cret@db.example:5432/mail?sslmode=require",
+        "postgresql://ann@server:s3cret@db.example/mail",
         "postgresql://ann:s3c/r:e#t@s3cret@db.example/mail",
         "postgresql://db.example:5432/mail?password=s3cret&user=ann&sslpassword=s3cret",
     ],

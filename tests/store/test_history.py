@@ -7,6 +7,7 @@ import pytest
 
 from mailfilter.admin import history as admin
 from mailfilter.api.errors import MailfilterError
+from mailfilter.pipeline.recording import record_of
 from mailfilter.store import history, history_queue
 from mailfilter.store.database import Database
 from mailfilter.store.record import Query, Record
@@ -69,12 +70,23 @@ def test_a_message_is_found_by_whatever_the_postmaster_was_told(site):
 def test_a_batch_that_comes_twice_counts_once_and_a_damaged_one_stops_nothing(site):
     history_queue.put(site.config, RECORDS)
     (history_queue.queue_folder(site.config) / "0-damaged").write_bytes(b"\xc1")
+    not_text = history_queue.waiting(site.config)[-1].read_bytes().replace(b"77AB", b"\xff" * 4)
+    (history_queue.queue_folder(site.config) / "0-not-text").write_bytes(not_text)
     assert ids(site) == "a1 b2 c3"
     history_queue.put(site.config, RECORDS)
     assert ids(site) == "a1 b2 c3"
     assert not history_queue.waiting(site.config)
     with Database(site.config).read() as db:
         assert sum(number for *_, number in history.traffic(db, 0)) == 3
+
+
+@pytest.mark.parametrize(
+    "subject", ["[EXTERNAL] Minutes", "Wait\u2026 Acme\u2122 \u2764\ufe0f", "P\u0430yPal", "Very long " * 30]
+)
+def test_a_subject_is_found_as_its_reader_saw_it(site, subject):
+    found = record_of(site.decision(f"Subject: {subject}\r\n\r\nHello.\r\n".encode()))
+    assert Query(subject=subject).matches(found) and Query(subject=f"[SPAM] {subject}").matches(found)
+    assert not Query(subject="[SPAM]").matches(found)
 
 
 def test_paging_misses_no_record_of_the_same_instant(site, monkeypatch):
