@@ -71,6 +71,11 @@ class Snapshots:
         if monotonic() > self._stale_at:
             self.refresh()
 
+    def rebuild_model(self) -> None:
+        """Load the model again, which calls each part's factory again."""
+        self._stamps.pop(model_file(self.config.state), None)
+        self.refresh()
+
     def _load(self, path: Path) -> None:
         """A failure is tried again, since its cause may pass, as a want of memory or descriptors does."""
         troubles.clear(path.name)

@@ -1,4 +1,4 @@
-"""ConfiguredCheck a message's checks side by side, under one deadline."""
+"""Running a message's checks side by side, under one deadline."""
 
 import asyncio
 import inspect

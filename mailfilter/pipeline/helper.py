@@ -5,12 +5,14 @@ import operator
 import socket
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
 
 import msgspec
+from msgspec.structs import replace
 
 from mailfilter.adjust.snapshots import Snapshots
 from mailfilter.api.envelope import Envelope
-from mailfilter.api.errors import cause
+from mailfilter.api.errors import MailfilterError, cause
 from mailfilter.api.facts import Facts
 from mailfilter.api.roles import Check
 from mailfilter.mail.message import Message
@@ -19,7 +21,9 @@ from mailfilter.pipeline.parts import vote
 from mailfilter.processes.nursery import Nursery
 from mailfilter.processes.vitals import Vitals
 from mailfilter.processes.watch import Watch
+from mailfilter.scoring.calls import Overdue
 from mailfilter.scoring.result import Result
+from mailfilter.store.record import storable
 
 LENGTH = struct.Struct(">I")
 GRACE_SECONDS = 1.0
@@ -71,6 +75,7 @@ class Helper:
         self._watch = Watch(vitals, snapshots.config.plugins.timeout, self._seconds.__setitem__)
         self._checks: dict[int, Check] = {}
         self._loop = asyncio.Runner()
+        self._has_own_parts = False
 
     def serve(self, connection: socket.socket) -> None:
         for job, message in _jobs(connection):
@@ -82,12 +87,18 @@ class Helper:
                 else:
                     done = Done(facts=dict(self._loop.run(self._find(job.check, message, job.envelope))))
             except BaseException as error:
-                done = Done(failure=cause(error))
+                done = Done(failure=storable(cause(error)))
             connection.sendall(frame(done))
 
     def _score(self, message: Message) -> Result:
+        if not self._has_own_parts:
+            # Inherited parts would share a factory's connection with other helpers, and lack its threads.
+            self._has_own_parts = True
+            with suppress(Overdue, MailfilterError):  # the inherited ones are better than none
+                self._watch.untimed("factories", self._snapshots.rebuild_model)
         self._snapshots.refresh()
-        return vote(self._snapshots.model, message, self._watch)
+        result = vote(self._snapshots.model, message, self._watch)
+        return replace(result, failures={part: storable(why) for part, why in result.failures.items()})
 
     async def _find(self, number: int, message: Message, envelope: Envelope) -> Facts:
         """It needs no time limit here: the worker hangs up at `checks.timeout`, which ends this process."""

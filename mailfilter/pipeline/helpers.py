@@ -32,6 +32,7 @@ class Helpers:
         self._count = 0
         self._idle: deque[tuple[socket.socket, float]] = deque()
         self._waiting: deque[asyncio.Future[None]] = deque()
+        self._dismiss_idle()
 
     async def score(self, message: Message) -> Result:
         """If a part takes its helper down, the message is scored again without that part."""
@@ -78,8 +79,6 @@ class Helpers:
     async def _take(self) -> socket.socket:
         patient = True
         while True:
-            while len(self._idle) > 1 and self._idle[0][1] < self._loop.time() - IDLE_SECONDS:
-                self._dismiss(self._idle.popleft()[0])
             while self._idle:
                 if _alive(connection := self._idle.pop()[0]):
                     return connection
@@ -94,6 +93,11 @@ class Helpers:
                 patient = bool((await asyncio.wait([turn], timeout=PATIENCE if patient else None))[0])
             finally:
                 turn.cancel()
+
+    def _dismiss_idle(self) -> None:
+        self._loop.call_later(IDLE_SECONDS / 2, self._dismiss_idle)
+        while len(self._idle) > 1 and self._idle[0][1] < self._loop.time() - IDLE_SECONDS:
+            self._dismiss(self._idle.popleft()[0])
 
     def _dismiss(self, connection: socket.socket) -> None:
         connection.close()

@@ -25,10 +25,9 @@ from mailfilter.policy.outbound import Outbound
 from mailfilter.policy.ruling import Policy, mildest
 from mailfilter.scoring.calls import PART_ERRORS
 from mailfilter.scoring.result import Result
+from mailfilter.store.record import HEADING_CHARACTERS
 
 log = logging.getLogger(__name__)
-
-HEADING_CHARACTERS = 200
 
 Answer = TypeVar("Answer")
 Act = Callable[[Decision], Awaitable[tuple[Fate, str, Answer]]]
@@ -79,8 +78,10 @@ class Pipeline:
             heading = parts.call(message, stage, _parse, message)
             stage = "check"
             facts, failures = await parts.check(message, envelope)
-            stage = "score"
-            result = await parts.score(message)
+            try:
+                result = await parts.score(message)
+            except PART_ERRORS as error:  # the facts, the rules and the lists need no vote
+                result = Result.unscanned(VerdictReason.ERROR, {"score": cause(error)})
             if failures:
                 result = replace(result, failures=failures | result.failures)
             stage = "decide"

@@ -39,9 +39,7 @@ def daemon(tmp_path_factory, hop, model):
 
 
 def rows(daemon, *arguments, stdin=None):
-    done = daemon.run(*arguments, "--json", stdin=stdin)
-    assert done.returncode == 0, done.stderr
-    return [json.loads(line) for line in done.stdout.splitlines()]
+    return [json.loads(line) for line in daemon.ask(*arguments, "--json", stdin=stdin).splitlines()]
 
 
 def send(daemon, raw, recipient, xforward=""):
@@ -65,7 +63,7 @@ def test_the_log_and_the_history_know_the_envelope(daemon):
         )
         assert each["from"].endswith("700@example.org")
     assert found in rows(daemon, "history", "--queue-id", "next42")
-    said = daemon.run("explain", "AB+1").stdout.decode()
+    said = daemon.ask("explain", "AB+1")
     for words in ("for Cy+x@example.com", "mx.example.net (192.0.2.7)", "good mail", "queued as NEXT42"):
         assert words in said
 
@@ -91,11 +89,11 @@ def test_classify_and_explain_agree_with_the_daemon(daemon, raw, recipient, acti
         (judged,) = rows(daemon, command, "-", "--recipient", recipient, stdin=raw)
         assert all(judged[key] == found[key] for key in ("verdict", "action", "reason", "score"))
     assert words in " ".join(judged["sentences"])
-    assert words in daemon.run("explain", found["id"]).stdout.decode()
+    assert words in daemon.ask("explain", found["id"])
 
 
 def test_explain_names_whose_label_decided(daemon):
-    daemon.run("learn", "--spam", "-", "--user", "flo@example.com", stdin=pitch(topic=5))
+    daemon.ask("learn", "--spam", "-", "--user", "flo@example.com", stdin=pitch(topic=5))
     copy = pitch("Flo", topic=5)
     daemon.wait_for(
         lambda: (
@@ -104,7 +102,7 @@ def test_explain_names_whose_label_decided(daemon):
         )
     )
     found = send(daemon, copy, "flo+a@example.com")
-    assert "flo@example.com labelled" in daemon.run("explain", found["id"]).stdout.decode()
+    assert "flo@example.com labelled" in daemon.ask("explain", found["id"])
 
 
 def test_mail_held_by_the_milter_is_released_with_its_origin_to_the_daemons_next_hop(daemon, hop):
@@ -121,7 +119,7 @@ def test_mail_held_by_the_milter_is_released_with_its_origin_to_the_daemons_next
     assert daemon.run("quarantine", "release", held["id"]).returncode == 0
     assert b"(client.example [IPv6:2001:db8::1])" in hop.messages[-1].content
     assert any(b"ADDR=IPv6:2001:db8::1" in line and b"IDENT=4Q1" in line for line in hop.commands)
-    assert b"It was released to Gus+x@example.com" in daemon.run("explain", "4Q1").stdout
+    assert "It was released to Gus+x@example.com" in daemon.ask("explain", "4Q1")
 
 
 def test_a_locked_store_delays_no_mail_and_loses_no_record(daemon):
@@ -140,13 +138,19 @@ def test_a_locked_store_delays_no_mail_and_loses_no_record(daemon):
     assert len(rows(daemon, "history", "--to", "locked@example.com")) == 20
 
 
-def test_records_that_cannot_be_queued_are_counted_and_reported(tmp_path):
-    (tmp_path / "state").mkdir()
-    with Daemon(tmp_path) as daemon:
-        (daemon.state / "history-queue").symlink_to("/dev/null/nowhere")
-        assert daemon.deliver(ham(1)).endswith(ham(1))
+def test_records_that_cannot_be_queued_are_counted_and_reported(daemon, hop):
+    send(daemon, ham(0), "before@example.com")
+    queue = daemon.state / "history-queue"
+    queue.rename(queue.with_name("aside"))
+    queue.symlink_to("/dev/null/nowhere")
+    try:
+        with daemon.connect() as client:
+            client.sendmail("a@example.net", ["b@example.com"], ham(1))
+        assert hop.messages[-1].content.endswith(ham(1))
         daemon.wait_for(lambda: daemon.metric("history_dropped_total") == 1)
-        assert "history" in daemon.health()["troubles"]
+        daemon.wait_for(lambda: "history" in daemon.health()["troubles"])
+    finally:
+        queue.unlink()
 
 
 def test_in_shadow_mode_history_lists_where_the_other_filter_disagrees(tmp_path, model):
@@ -163,5 +167,5 @@ def test_in_shadow_mode_history_lists_where_the_other_filter_disagrees(tmp_path,
         ("2", "Rspamd", "ham"),
         ("5", "", ""),
     ]
-    shown = daemon.run("history", "--disagreements", "--limit", "2").stdout.splitlines()
-    assert [line.split()[3:5] for line in shown] == [[b"spam", b"Rspamd:"], [b"spam", b"unmarked"]]
+    shown = daemon.ask("history", "--disagreements", "--limit", "2").splitlines()
+    assert [line.split()[3:5] for line in shown] == [["spam", "Rspamd:"], ["spam", "unmarked"]]

@@ -14,6 +14,10 @@ def fail():
     raise ValueError("on purpose")
 
 
+def garble():
+    raise ValueError(os.fsdecode(b"caf\xe9"))
+
+
 def interrupt():
     raise KeyboardInterrupt
 
@@ -36,6 +40,7 @@ def crash():
 
 WAYS = {
     "raise": fail,
+    "garble": garble,
     "interrupt": interrupt,
     "sys.exit": sys.exit,
     "nonsense": object,
@@ -48,6 +53,17 @@ WAYS = {
 }
 
 
+def trouble():
+    built_in = os.getpid()
+
+    def extract(message):
+        if message.subject == "own" and os.getpid() != built_in:
+            raise RuntimeError("the factory ran in another process")
+        return WAYS.get(message.subject, lambda: ["calm"])()
+
+    return extract
+
+
 @hookimpl
 def mailfilter_extractors():
-    return {"trouble": lambda: lambda message: WAYS.get(message.subject, lambda: ["calm"])()}
+    return {"trouble": trouble}

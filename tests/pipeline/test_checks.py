@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.daemon import Daemon
 from tests.support.mail import compose, ham, spam
+from tests.support.site import ONE_MEMBER
 
 PLUGIN = """
 import asyncio, os, pathlib, time
@@ -66,7 +67,8 @@ def calls(daemon):
 def test_a_check_sees_the_envelope_and_its_facts_are_kept(daemon):
     logged = send(daemon, "calm")
     assert logged["facts"] == ["probe:seen", "plain:yes"]
-    kept = daemon.wait_for(lambda: daemon.run("explain", logged["id"], "--json").stdout)
+    daemon.wait_for(lambda: logged["id"] in daemon.ask("history"))
+    kept = daemon.ask("explain", logged["id"], "--json")
     assert json.loads(kept)["fact_values"] == {
         "probe:seen": "192.0.2.7 mx.example.net a@example.net b@example.org"
     }
@@ -103,13 +105,14 @@ def test_mail_stops_waiting_for_a_check_that_is_down_until_it_answers_again(tmp_
         assert "check:probe" not in daemon.health()["troubles"]
 
 
-def test_a_check_never_runs_outside_the_daemons_scan(tmp_path, model):
-    site = start(tmp_path, model, 1)
+def test_a_check_never_runs_outside_the_daemons_scan(tmp_path):
+    (tmp_path / "probe.py").write_text(PLUGIN)
+    site = Daemon(tmp_path, config=CONFIG % 1 + ONE_MEMBER)
     site.drop("ham", map(ham, range(15)))
     site.drop("spam", map(spam, range(15)))
     folders = "--ham", site.state / "ham", "--spam", site.state / "spam"
     for command in (["train"], ["classify", site.state / "ham"], ["evaluate", *folders]):
-        assert site.run(*command).returncode == 0
+        site.ask(*command)
     assert not calls(site)
 
 

@@ -30,6 +30,16 @@ def daemon(tmp_path_factory):
         yield daemon
 
 
+@pytest.fixture(scope="module")
+def patient(tmp_path_factory, daemon):
+    """One worker, which lets a part take its time."""
+    folder = tmp_path_factory.mktemp("patient")
+    shutil.copy(TROUBLE, folder)
+    shutil.copytree(daemon.state / "published", folder / "state/published")
+    with Daemon(folder, "--workers", "1", config=CONFIG.replace("0.5", "600")) as patient:
+        yield patient
+
+
 def troubled(way, attempt=1):
     return f"Received: attempt {attempt}\r\n".encode() + compose("a@deals.example", way, " ".join(SPAM))
 
@@ -59,19 +69,29 @@ def test_a_part_that_takes_its_process_down_costs_only_its_contribution(daemon, 
 
 
 @pytest.mark.parametrize("way", ["sleep", "hang in C"])
-def test_a_slow_part_holds_up_no_other_client_of_its_worker(tmp_path, daemon, way):
-    shutil.copy(TROUBLE, tmp_path)
-    shutil.copytree(daemon.state / "published", tmp_path / "state/published")
-    config = CONFIG.replace("0.5", "600")
-    with Daemon(tmp_path, "--workers", "1", config=config) as patient, ThreadPoolExecutor(1) as pool:
-        (nursery,) = psutil.Process(patient.health()["workers"][0]).children()
-        slow = pool.submit(patient.connect().sendmail, "a@example.net", ["b@example.org"], troubled(way))
+def test_a_slow_part_holds_up_no_other_client_of_its_worker(patient, way):
+    (nursery,) = psutil.Process(patient.health()["workers"][0]).children()
+    for idle in nursery.children():
+        idle.kill()
+    patient.wait_for(lambda: not nursery.children())
+    with ThreadPoolExecutor(1) as pool, patient.connect() as client:
+        slow = pool.submit(client.sendmail, "a@example.net", ["b@example.org"], troubled(way))
         (helper,) = patient.wait_for(nursery.children)
         for number in range(10):
             assert b"X-Mailfilter: ham" in patient.deliver(ham(number))
         assert running(helper) and not slow.done()
         helper.kill()
         assert slow.result() == {}
+
+
+def test_a_part_has_the_threads_and_connections_of_its_factory_to_itself(patient):
+    patient.deliver(troubled("own"))
+    assert not failures(patient)
+
+
+def test_an_error_that_is_not_valid_text_costs_only_its_part(daemon):
+    daemon.deliver(troubled("garble"))
+    assert failures(daemon) == {PART: "ValueError: caf?"}
 
 
 def test_a_worker_that_has_lost_its_nursery_is_replaced(daemon):
@@ -81,17 +101,13 @@ def test_a_worker_that_has_lost_its_nursery_is_replaced(daemon):
     assert b"X-Mailfilter: ham" in daemon.deliver(ham(901))
 
 
-def test_a_reload_runs_the_edited_plugin(tmp_path, daemon):
-    source = TROUBLE.read_text()
-    (tmp_path / "trouble.py").write_text(source)
-    shutil.copytree(daemon.state / "published", tmp_path / "state/published")
-    with Daemon(tmp_path, config=CONFIG) as mended:
-        mended.deliver(troubled("exit"))
-        assert failures(mended)
-        old = mended.health()["workers"]
-        (tmp_path / "trouble.py").write_text(source + "WAYS.clear()\n")
-        mended.reload()
-        mended.wait_for(lambda: not any(map(psutil.pid_exists, old)), "the old workers to leave")
-        mended.deliver(troubled("exit"))
-        assert mended.events("message")[-1]["reason"] == "vote"
-        assert not failures(mended)
+def test_a_reload_runs_the_edited_plugin_and_leaves_no_process_behind(patient):
+    patient.deliver(troubled("exit"))
+    assert failures(patient)
+    old, plugin = patient.family()[1:], patient.config_file.with_name("trouble.py")
+    plugin.write_text(plugin.read_text() + 'del WAYS["exit"]\n')
+    patient.reload()
+    patient.wait_for(lambda: not any(map(running, old)), "the old processes to leave")
+    patient.deliver(troubled("exit"))
+    assert patient.events("message")[-1]["reason"] == "vote"
+    assert not failures(patient)

@@ -70,6 +70,12 @@ def test_adjustments_move_the_score_or_settle_the_verdict_but_never_cause_a_reje
     assert (decision.verdict, decision.action, decision.reason) == expected
 
 
+def test_a_virus_is_still_stopped_when_the_scoring_fails(decide):
+    decision = decide(mail(), {"quarantine": 0.9, "reject": 0.99}, lambda _: 1 / 0, facts={"virus": "Eicar"})
+    assert (decision.action, decision.reason) == (Action.REJECT, "virus")
+    assert list(decision.result.failures) == ["score"]
+
+
 def test_a_stage_that_fails_leaves_the_message_unscanned_but_a_blocked_client_blocked(decide, monkeypatch):
     monkeypatch.setattr(adjusters, "ADJUSTERS", [lambda *_: 1 / 0])
     decision = decide(mail(CERTAIN), STRICT)

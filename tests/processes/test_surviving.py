@@ -103,7 +103,9 @@ def test_a_pipe_is_asked_for_again_and_then_taken(site):
 def test_a_signal_ends_a_command_that_is_in_a_part(site, tmp_path, number):
     site.config_file.write_text(CONFIG.replace("0.5", "600"))
     folder = write(tmp_path / "given", [poisoned("parse: loop"), spam(1)])
-    with psutil.Popen(site.command("learn", "--spam", folder), stderr=subprocess.DEVNULL) as command:
+    # A shell starts its background jobs, which this run may be, with SIGINT ignored.
+    line = ["env", "--default-signal=INT", *site.command("learn", "--spam", folder)]
+    with psutil.Popen(line, stderr=subprocess.DEVNULL) as command:
         (child,) = wait_for(lambda: (site.state / "published/installed.json").exists() and command.children())
         began = child.cpu_times().user
         wait_for(lambda: child.cpu_times().user > began + 0.3)

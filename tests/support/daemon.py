@@ -10,8 +10,10 @@ import subprocess
 import time
 
 import psutil
+from click.testing import CliRunner
 from prometheus_client.parser import text_string_to_metric_families
 
+from mailfilter.cli import mailfilter
 from mailfilter.demo.private import ANY_PORT, PrivateDaemon
 from mailfilter.disk import make_folder, replacing
 from mailfilter.scoring import storage
@@ -35,6 +37,15 @@ class Daemon(PrivateDaemon):
         return subprocess.run(
             self.command(*map(str, arguments)), input=stdin, capture_output=True, timeout=120
         )
+
+    def ask(self, *arguments, stdin=None):
+        """The output of a command that must succeed. It runs in this process, which is much quicker."""
+        line = self.command(*map(str, arguments))
+        result = CliRunner().invoke(
+            mailfilter, line[line.index("mailfilter") + 1 :], stdin, catch_exceptions=False
+        )
+        assert result.exit_code == 0, result.output
+        return result.stdout
 
     def family(self):
         supervisor = psutil.Process(self.process.pid)
