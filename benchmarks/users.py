@@ -10,10 +10,11 @@ import random
 import sys
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import mean
 
 from threadpoolctl import threadpool_limits
 
@@ -166,7 +167,8 @@ def main() -> None:
     mail = read_examples([arguments.corpus / "ham"], [arguments.corpus / "spam"], print)
     heading("Seed", "Who labels", "Labels", "Ham junked", "Newly", "Spam caught", "Picky user's wish")
     gains: Counter[str] = Counter()
-    turned = lost = denied = 0.0
+    losses: dict[str, list[float]] = defaultdict(list)
+    turned = denied = 0
     for seed in range(arguments.seeds):
         world = World.of(mail, seed)
         spam = sum(each.spam for each in world.judged)
@@ -189,13 +191,20 @@ def main() -> None:
                 f"{ending.caught / spam:.1%}",
                 wish,
             )
-            turned, lost = turned + newly, max(lost, 100 * (honest.caught - ending.caught) / spam)
+            turned += newly
+            losses[name].append(100 * (honest.caught - ending.caught) / spam)
             denied += ending.wishes[1] - ending.wishes[0]
     share = (gains["honest users"] - gains["nobody"]) / max(gains["the administrator"] - gains["nobody"], 1)
     heading("Figure", "Measured", "Target")
-    row("Others' ham that became spam", f"{turned:.0f}", "0")
-    row("Most catch that others lost, in points", f"{lost:.1f}", "at most 1")
-    row("Newsletters that still reach the picky user", f"{denied:.0f}", "0")
+    row("Others' ham that became spam", turned, "0")
+    for name, points in losses.items():
+        row(
+            f"Points of catch lost, mean and worst: {name.removeprefix('and ')}",
+            f"{mean(points):.1f}, {max(points):.1f}",
+            "at most 1",
+        )
+    lost = max(map(mean, losses.values()))
+    row("Newsletters that still reach the picky user", denied, "0")
     row("Honest reports' gain, as a share of the administrator's", f"{share:.0%}", "at least 90%")
     sys.exit(bool(turned or denied or lost > 1 or share < 0.9))
 

@@ -14,13 +14,13 @@ from mailfilter.api.facts import is_authenticated
 from mailfilter.mail.mailings import is_bulk, list_name
 from mailfilter.mail.message import Message
 from mailfilter.mail.recipients import names_of, user_names
+from mailfilter.scoring.result import NEUTRAL
 
 if TYPE_CHECKING:
     from mailfilter.adjust.snapshots import Snapshots
 
-SURE_HAM = 0.1
-"""The score up to which the model is sure that a message is good."""
 MOVES_WHEN_SURE = 3
+"""How many moves it takes to turn away mail that is not bulk and that the model calls ham, not `unsure`."""
 
 
 class Wish(StrEnum):
@@ -41,51 +41,55 @@ class Preference(msgspec.Struct, frozen=True, gc=False, array_like=True):
     """The moves of mail that was not bulk. Junking a shop's offers says nothing of its receipts."""
 
 
-class _File(msgspec.Struct):
-    format: Literal[1]
-    users: frozenset[str]
-    keys: bytes
-    """The hash of each user and sender, sorted, as 64-bit numbers. Arrays load at once, however long."""
-    positions: bytes
-    """For each key, the position of its preference in `distinct`, as 32-bit numbers."""
-    distinct: list[Preference]
+_WISHES = list(Wish)
 
 
-class Preferences:
-    """The published table of every user's preferences."""
+class UserTable(msgspec.Struct, frozen=True, gc=False, array_like=True):
+    """One user's preferences as arrays, which a worker loads at once however long they are."""
 
-    def __init__(self, file: _File | None = None) -> None:
-        self._file = file or _File(1, frozenset(), b"", b"", [])
-        self._keys = memoryview(self._file.keys).cast("Q")
-        self._positions = memoryview(self._file.positions).cast("I")
+    stamp: str
+    """It differs whenever the user's moves do, so that only their table need be built again."""
+    senders: bytes
+    """The hash of each sender, sorted, as 64-bit numbers."""
+    preferences: bytes
+    """For each sender, the three fields of its preference as 16-bit numbers."""
 
     @classmethod
-    def of(cls, entries: Iterable[tuple[str, str, Preference]]) -> Self:
-        """Build the table from users, senders and their preferences."""
-        users, positions = set(), {}
-        distinct: dict[Preference, int] = {}
-        for user, sender, preference in entries:
-            users.add(user)
-            positions[_key(user, sender)] = distinct.setdefault(preference, len(distinct))
-        keys = sorted(positions)
-        packed = array("Q", keys).tobytes(), array("I", map(positions.__getitem__, keys)).tobytes()
-        return cls(_File(1, frozenset(users), *packed, list(distinct)))
+    def of(cls, stamp: str, preferences: Iterable[tuple[str, Preference]]) -> Self:
+        rows = sorted(
+            (_hash(sender), _WISHES.index(each.wish), each.moves, each.direct_moves)
+            for sender, each in preferences
+        )
+        numbers = array("H", [min(number, 0xFFFF) for row in rows for number in row[1:]])
+        return cls(stamp, array("Q", [row[0] for row in rows]).tobytes(), numbers.tobytes())
+
+    def find(self, names: Iterable[str]) -> Iterator[tuple[str, Preference]]:
+        senders = memoryview(self.senders).cast("Q")
+        for name in names:
+            at = bisect_left(senders, key := _hash(name))
+            if at < len(senders) and senders[at] == key:
+                wish, moves, direct_moves = memoryview(self.preferences).cast("H")[3 * at : 3 * at + 3]
+                yield name, Preference(_WISHES[wish], moves, direct_moves)
+
+
+class Preferences(msgspec.Struct, frozen=True):
+    """The published file of every user's preferences."""
+
+    format: Literal[1] = 1
+    users: dict[str, UserTable] = {}
 
     @classmethod
     def loads(cls, data: bytes) -> Self:
-        return cls(msgspec.msgpack.decode(data, type=_File))
+        return msgspec.msgpack.decode(data, type=cls)
 
     def dumps(self) -> bytes:
-        return msgspec.msgpack.encode(self._file)
+        return msgspec.msgpack.encode(self)
 
     def concerning(self, message: Message, recipient: str) -> Iterator[tuple[str, Preference]]:
         """The recipient's preferences for the message's address, domains and list, each with that name."""
-        for user in self._file.users.intersection(user_names(recipient)):
-            for sender in (*names_of(message.sender), list_name(message)):
-                key = _key(user, sender)
-                at = bisect_left(self._keys, key)
-                if at < len(self._keys) and self._keys[at] == key:
-                    yield sender, self._file.distinct[self._positions[at]]
+        for user in dict.fromkeys(user_names(recipient)) if self.users else ():
+            if table := self.users.get(user):
+                yield from table.find((*names_of(message.sender), list_name(message)))
 
 
 def personal(case: Case, recipient: str, snapshots: "Snapshots") -> Iterator[Adjustment]:
@@ -113,7 +117,7 @@ _ACTS = {
 
 def takes_several_moves(message: Message, score: float | None) -> bool:
     """People junk used codes and old alerts to tidy up, so one such move says little of what they want."""
-    return (score is None or score <= SURE_HAM) and not is_bulk(message)
+    return (score is None or score <= NEUTRAL) and not is_bulk(message)
 
 
 def _applies(preference: Preference, case: Case) -> bool:
@@ -130,5 +134,5 @@ def _applies(preference: Preference, case: Case) -> bool:
     return preference.direct_moves >= (MOVES_WHEN_SURE if several else 1)
 
 
-def _key(user: str, sender: str) -> int:
-    return int.from_bytes(blake2b(f"{user} {sender}".encode(errors="replace"), digest_size=8).digest())
+def _hash(sender: str) -> int:
+    return int.from_bytes(blake2b(sender.encode(errors="replace"), digest_size=8).digest())

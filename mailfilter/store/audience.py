@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Container
 from dataclasses import dataclass, field
 
-from sqlalchemy import Connection, or_, select
+from sqlalchemy import Connection, false, or_, select
 
 from mailfilter.api.verdict import Verdict
 from mailfilter.mail.recipients import mailbox, people, user_names
@@ -76,13 +76,16 @@ class Audience:
         recent = deliveries.select().order_by(deliveries.c.time.desc()).limit(_RECORDS).subquery().c
         query = select(recent.senders, recent.recipients, recent.subject, recent.time)
         if len(wanted) < 10:  # For more senders, one pass over all the records is quicker.
+            needles = [
+                needle for each in wanted for needle in Query(sender=each).needles().get("senders", ())
+            ]
             query = query.where(
-                or_(*[recent.senders.startswith(f" {each} ", autoescape=True) for each in wanted])
+                or_(false(), *[recent.senders.startswith(each, autoescape=True) for each in needles])
             )
         for senders, recipients, subject, time in db.execute(query.where(recent.verdict != Verdict.SPAM)):
-            if address := wanted.get(senders.split(" ")[1]):
+            if address := wanted.get(next(iter(_mailboxes_in(senders)), "")):
                 sender = self._senders[address]
-                sender.recipients.update(recipients.split())
+                sender.recipients.update(_mailboxes_in(recipients))
                 sender.subjects.add(subject)
                 sender.times.append(time)
 
@@ -108,3 +111,8 @@ def good_senders(db: Connection) -> list[str]:
     """The senders of the ham that trains the common model."""
     query = select(examples.c.sender).where(examples.c.label == "ham", ~SET_ASIDE, examples.c.sender > "")
     return list(db.scalars(query.distinct()))
+
+
+def _mailboxes_in(column: str) -> list[str]:
+    """The mailboxes that `Record.searchable` wrote into the senders' or the recipients' column."""
+    return [each.replace("@.", "@").removesuffix("@") for each in column.split()]

@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from mailfilter import disk
+from mailfilter.adjust.personal import Preferences
 from mailfilter.api.errors import ModelError, cause
 from mailfilter.processes.backoff import Backoff
 from mailfilter.registry import Registry
@@ -45,8 +46,10 @@ class Installer:
                     corrections_stamp=stamp(corrections_file(self._state)),
                 )
             if site.preferences != installed.preferences:
-                with disk.replacing(path := preferences_file(self._state)) as file:
-                    file.write(moves.in_force(db).dumps())
+                path = preferences_file(self._state)
+                earlier = Preferences.loads(path.read_bytes()) if installed.preferences else Preferences()
+                with disk.replacing(path) as file:
+                    file.write(moves.in_force(db, earlier).dumps())
                 installed = replace(installed, preferences=site.preferences, preferences_stamp=stamp(path))
             if site.listings != installed.listings:
                 with disk.replacing(path := listings_file(self._state)) as file:

@@ -3,11 +3,13 @@
 import os
 import time
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, case, func, select, tuple_
 
-from mailfilter.adjust.personal import Preference, Preferences, Wish
+from mailfilter.adjust.personal import Preference, Preferences, UserTable, Wish
+from mailfilter.store.database import batches
 from mailfilter.store.lesson import Lesson, user_of
 from mailfilter.store.schema import moves, site
 
@@ -79,8 +81,15 @@ def bulk_messages(db: Connection) -> set[str]:
     return set(db.scalars(select(moves.c.identity).where(moves.c.bulk)))
 
 
-def in_force(db: Connection) -> Preferences:
-    return Preferences.of(row[:3] for row in preferences(db))
+def in_force(db: Connection, earlier: Preferences) -> Preferences:
+    """Everybody's preferences. A table in `earlier` is used again if its user has moved nothing since."""
+    marks = select(moves.c.mailbox, func.count(), func.sum(moves.c.at), func.max(moves.c.at))
+    stamps = {user: repr(mark) for user, *mark in db.execute(marks.group_by(moves.c.mailbox))}
+    tables = {user: table for user, table in earlier.users.items() if table.stamp == stamps.get(user)}
+    for users in batches(stamps.keys() - tables.keys()):
+        for user, rows in groupby(preferences(db, users), lambda row: row[0]):
+            tables[user] = UserTable.of(stamps[user], (row[1:3] for row in rows))
+    return Preferences(users=tables)
 
 
 def preferences(

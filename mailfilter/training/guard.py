@@ -71,13 +71,17 @@ class Guard:
         """Swapped folders, a flood in the wrong one and an emptied store lose what the live model knows."""
         for label, before in self._live.examples.items() if self._live else ():
             needed = min(before / 3, PLENTY)
-            learned = [
-                each for each in held_out if each.label == label and _leans_right(each, held_out[each])
-            ]
+            learned = [each for each in held_out if each.label == label and leans_right(each, held_out[each])]
             new = [each for each in learned if self._is_new(each)]
             known = len(learned) - len(new)
+            # An example that the live model could not learn either is no loss.
+            known += sum(
+                each.label == label
+                and not (self._is_new(each) or leans_right(each, score) or _leaned_right(each))
+                for each, score in held_out.items()
+            )
             if known < needed and (sample := new[:: 1 + len(new) // _SAMPLE]):
-                agreed = sum(_leans_right(*pair) for pair in self._live_scores(sample).items())
+                agreed = sum(leans_right(*pair) for pair in self._live_scores(sample).items())
                 known += agreed * len(new) // len(sample)
             if known < needed:
                 return (
@@ -124,12 +128,14 @@ def _misfiled(
     if len(yardstick := settled if len(settled) >= MIN_EXAMPLES else others) < MIN_EXAMPLES:
         return [], []
     low, _, high = quantiles([scores[each] for each in yardstick], n=4)
+    if low <= NEUTRAL if label == "ham" else high >= NEUTRAL:
+        return [], []  # The model hardly knows the other class, so looking like it means nothing.
     own = [each for each in scores if each.label == label]
     odd = [
         each
         for each in own
-        if not _leans_right(each, scores[each]) and each.standing != Standing.CONFIRMED
-        if is_new(each) or each.score is None or not _leans_right(each, each.score)
+        if not leans_right(each, scores[each]) and each.standing != Standing.CONFIRMED
+        if is_new(each) or not _leaned_right(each)
     ]
     typical = [each for each in odd if (scores[each] >= low if label == "ham" else scores[each] <= high)]
     sizes, counts = Counter(map(_batch, own)), Counter(map(_batch, typical))
@@ -155,8 +161,13 @@ def _decline(held_out: Scores, threshold: float) -> str | None:
     return None
 
 
-def _leans_right(example: Example, score: float) -> bool:
+def leans_right(example: Example, score: float) -> bool:
     return (score > NEUTRAL) == (example.label == "spam")
+
+
+def _leaned_right(example: Example) -> bool:
+    """Whether it was on its label's side in the last training."""
+    return example.score is not None and leans_right(example, example.score)
 
 
 def _batch(example: Example) -> tuple[str, int]:

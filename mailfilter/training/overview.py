@@ -56,7 +56,8 @@ class Overview(msgspec.Struct, frozen=True):
 def overview(config: Config, database: Database) -> Overview:
     with database.read() as db:
         site, live, tally = models.read_site(db), models.live(db), examples.tally(db)
-        excess = examples.over_share(tally, config.learning.shares(small_site=is_small(config, db)))
+        shares = config.learning.shares(small_site=is_small(config, db))
+        excess = examples.over_share(tally - examples.tally(db, set_aside=True), shares)
         counts = dict(examples.by_label(tally - excess))
         installed = Installed.read(config.state)
         skipped = files.skipped(db, files.node_key(config.state))

@@ -24,7 +24,7 @@ _REFITS = 3
 log = logging.getLogger(__name__)
 
 
-class Candidate(NamedTuple):
+class Contender(NamedTuple):
     model: Model
     held_out: dict[Example, float]
     """The examples that it was trained on, each with a score from a fit that did not see it."""
@@ -59,15 +59,19 @@ class Proposer:
         heard = [each._replace(standing=standings.get(each.identity)) for each in stored]
         chosen, reasons = self._vet([each for each in heard if not each.set_aside])
         standings |= reasons
-        candidate = self._fit(chosen)
-        if candidate.objection and force:
-            standings |= {each.identity: Standing.CONFIRMED for each in candidate.objection.suspects}
-        elif candidate.objection and (passed := self._without_suspects(candidate)):
-            suspects = candidate.held_out.keys() - passed.held_out.keys()
-            log.warning("set aside %s labels: %s", f"{len(suspects):,}", candidate.objection.why)
+        contender = self._fit(chosen)
+        if contender.objection and force:
+            odd = [each for each, score in contender.held_out.items() if not guard.leans_right(each, score)]
+            insisted = [
+                each for each in (*contender.objection.suspects, *odd) if each.identity not in reasons
+            ]
+            standings |= {each.identity: Standing.CONFIRMED for each in insisted}
+        elif contender.objection and (passed := self._without_suspects(contender)):
+            suspects = contender.held_out.keys() - passed.held_out.keys()
+            log.warning("set aside %s labels: %s", f"{len(suspects):,}", contender.objection.why)
             standings |= {each.identity: Standing.CONTRADICTED for each in suspects}
-            candidate = passed
-        model, held_out, objection = candidate
+            contender = passed
+        model, held_out, objection = contender
         self._node.installer.try_out(data := storage.dumps(model))
         aside = [each for each in stored if standings.get(each.identity) not in (None, Standing.CONFIRMED)]
         scores = guard.scored(self._db, model, aside, self._node.deadline) | held_out
@@ -94,19 +98,19 @@ class Proposer:
 
         config = self._node.config
         small = is_small(config, self._db)
-        within, _ = examples.split_by_share(heard, config.learning.shares(small_site=small))
-        return Vetting(self._node, self._db, self._progress, small_site=small).vet(within)
+        chosen, reasons = Vetting(self._node, self._db, self._progress, small_site=small).vet(heard)
+        return examples.split_by_share(chosen, config.learning.shares(small_site=small))[0], reasons
 
-    def _without_suspects(self, candidate: Candidate) -> Candidate | None:
+    def _without_suspects(self, contender: Contender) -> Contender | None:
         """Fit again without the labels that the guard suspects, until it passes a model or has none."""
         with suppress(TooFewExamplesError):
             for _ in range(_REFITS):
-                if not candidate.objection or not (suspects := set(candidate.objection.suspects)):
+                if not contender.objection or not (suspects := set(contender.objection.suspects)):
                     break
-                candidate = self._fit([each for each in candidate.held_out if each not in suspects])
-        return None if candidate.objection else candidate
+                contender = self._fit([each for each in contender.held_out if each not in suspects])
+        return None if contender.objection else contender
 
-    def _fit(self, chosen: Sequence[Example]) -> Candidate:
+    def _fit(self, chosen: Sequence[Example]) -> Contender:
         from mailfilter.training.fit import train  # scikit-learn
 
         node, counts = self._node, Counter(each.label for each in chosen)
@@ -115,4 +119,4 @@ class Proposer:
         labelled = examples.TrainingSet(self._db, chosen)
         trained = train(labelled, node.config.ensemble, node.registry, self._progress, call=node.deadline)
         held_out = dict(zip(chosen, trained.scores.tolist(), strict=True))
-        return Candidate(trained.model, held_out, self._guard.objection(held_out, trained.model.threshold))
+        return Contender(trained.model, held_out, self._guard.objection(held_out, trained.model.threshold))

@@ -13,12 +13,16 @@ from mailfilter.store.audience import Audience
 from mailfilter.store.examples import Example, Standing
 from mailfilter.store.lesson import user_of
 from mailfilter.store.node import Node
+from mailfilter.training.guard import scored
 from mailfilter.training.second_opinion import SecondOpinion
 
 MIDWAY = 0.5
 SPAM_SIDE = 0.65
 """Where ham ends and spam begins on the second opinion's scale. Newsletters lie a little past midway, and
 mail on which opinions differ is left to each user's own preference."""
+PLAINLY_SPAM = 0.8
+"""Mail of an unfamiliar kind, such as a sign-in code, can pass that mark by chance. So a label of spam also
+needs this much from the second opinion or from the site's own model."""
 DOUBTFUL_SHARE = 0.2
 FEWEST_CONTRADICTED = 3
 """A user is doubted for a class once this many of their labels of it, and that share, are contradicted."""
@@ -26,7 +30,7 @@ OWNERS_SHARE = 0.25
 """With one or two mailboxes, whoever gave this share of the examples speaks as the administrator."""
 _AT_ONCE = 6000
 """At most this many users' labels, and as many trusted ones, are in memory at a time."""
-_ROUNDS = 3
+_ROUNDS = 4
 
 Doubted = set[tuple[str, str]]
 """Sources, each with the label for which it is doubted."""
@@ -66,13 +70,15 @@ class Vetting:
         for start in range(0, len(heard), size):
             places |= self._places(heard[start : start + size], context, audience)
         doubted = _doubted(places)
-        kept = audience.kept(doubted)
+        kept, live = audience.kept(doubted), self._node.live().model
+        unscored = [say for say in heard if say.score is None and say.label == "spam"]
+        scores = scored(self._db, live, unscored, self._node.deadline) if live else {}
         for say in heard:
             if _key(say) in doubted:
                 yield say, Standing.DOUBTFUL_SOURCE
             elif say.label == "spam" and say.sender in kept:
                 yield say, Standing.KEPT_SENDER
-            elif not self._borne_out(say, places[say]):
+            elif not self._borne_out(say, places[say], scores.get(say, say.score)):
                 yield say, Standing.NOT_BORNE_OUT
 
     def _places(
@@ -119,12 +125,12 @@ class Vetting:
             return say.sender or say.identity
         return say.source.partition("@")[0]
 
-    def _borne_out(self, say: Example, place: float) -> bool:
+    def _borne_out(self, say: Example, place: float, score: float | None) -> bool:
         if isnan(place):
             return True
         if say.label == "ham":
             return place < SPAM_SIDE or self._small_site
-        return place >= (MIDWAY if self._small_site and say.identity not in self._bulk else SPAM_SIDE)
+        return place >= SPAM_SIDE and (score is None or max(place, score) >= PLAINLY_SPAM)
 
 
 def _first_of_class(says: Iterable[Example], label: str) -> list[Example]:

@@ -88,10 +88,8 @@ def test_a_flood_in_the_wrong_folder_is_set_aside_with_its_corrections_until_it_
 def test_relabelling_by_hand_overrules_the_guard(taught):
     taught.say(None, "ham", *(blend(number, 0.9) for number in range(10)))
     assert taught.train()["set_aside"] == {"contradicted": 10}
-    taught.run(
-        "examples", "relabel", *(row["id"] for row in taught.rows("examples", "list", "--set-aside")), "ham"
-    )
-    assert taught.train()["facts"]["examples"]["ham"] == 110
+    taught.run("examples", "relabel", taught.rows("examples", "list", "--set-aside")[0]["id"], "ham")
+    assert taught.train()["facts"]["examples"]["ham"] == 101
 
 
 def test_a_few_odd_labels_in_a_large_good_batch_or_alone_are_believed(taught):

@@ -7,6 +7,7 @@ import pytest
 from mailfilter.store import history
 from mailfilter.store.database import Database
 from mailfilter.store.record import Record
+from tests.labels.conftest import LINEAR
 from tests.support.overlapping_mail import STRANGE, alert, blend, ham, newsletter, spam
 
 ZOE = "zoe@example.com"
@@ -39,6 +40,15 @@ def test_a_junked_newsletter_and_a_tidied_alert_change_nothing_for_others(taught
 def test_a_newsletter_that_leans_a_little_towards_spam_is_still_left_to_taste(taught):
     taught.crowd()
     taught.say("bob", "spam", *(newsletter(number, spamminess=0.52) for number in range(1)))
+    assert taught.train()["set_aside"] == {"not-borne-out": 1}
+
+
+def test_mail_that_only_the_second_opinion_takes_for_spam_needs_more_than_a_lean(taught):
+    """The site's own model is made to read only HTML, of which there is none, so it is in doubt."""
+    taught.configure(ensemble=LINEAR.replace("wordpairs", "html"))
+    taught.crowd()
+    taught.train("--force")
+    taught.say("ann", "spam", blend("code", 0.64), blend("pitch", 0.9))
     assert taught.train()["set_aside"] == {"not-borne-out": 1}
 
 

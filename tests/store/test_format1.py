@@ -59,6 +59,8 @@ def check_examples(site):
     assert site.run("examples", "show", former_identity(spam(3))).split() == spam(3).decode().split()
     site.drop("ham", *map(ham, range(21)))
     assert site.rows("train")[0]["examples"] == {"ham": 20, "spam": 22}  # known, and one still forgotten
+    preferences = [(row["user"], row["sender"], row["wish"]) for row in site.rows("preferences", "list")]
+    assert preferences == [("ann@example.com", "news@letters.example", "junked")]
 
 
 def test_the_store(local):
