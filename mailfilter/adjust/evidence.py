@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from math import exp
 
 from mailfilter.adjust.adjustment import Adjustment, Case
-from mailfilter.adjust.kinds import Profile
+from mailfilter.adjust.kinds import SOUND, Profile
 from mailfilter.adjust.senders.relation import Relation
 from mailfilter.adjust.snapshots import Snapshots
 from mailfilter.api.features import token_ids
@@ -24,13 +24,19 @@ def evidence(case: Case, recipient: str, snapshots: Snapshots) -> Iterator[Adjus
     profile = case.once(Profile.of, case.message)
     credit, caveat = _credit(case, recipient, snapshots)
     weight = profile.weight(experience.weights, credit)
+    odds, stretch = log_odds_of(vote), log_odds_of(case.result.stretch or 0)
     if log_odds := experience.trust * weight + experience.offsets[profile.kind]:
         yield Adjustment("traits", " ".join(_sentences(profile, experience, caveat)), log_odds)
+    # The small print of a sound newsletter reads like spam too.
+    if weight > SOUND and odds + log_odds < log_odds_of(case.result.threshold) <= stretch + log_odds:
+        sentence = "A stretch of its text is spam by itself, and the rest may be there to hide that."
+        yield Adjustment("padding", sentence, stretch - odds)
+        odds = stretch
     bar = experience.bars.get(profile.kind)
     if not credit or bar is None or weight >= bar:
         return
     # This leaves the score between 0.5 and 0.63, and the sounder message lower.
-    excess = log_odds_of(vote) + log_odds - exp(weight - bar) / 2
+    excess = odds + log_odds - exp(weight - bar) / 2
     if excess > 0 and token_ids([case.message.sender]).item() not in experience.spammers:
         sentence = f"It looks sound, and the filter has learned too few good {profile.kind} to call it spam."
         yield Adjustment("untaught", sentence, -excess)

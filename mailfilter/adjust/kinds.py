@@ -16,11 +16,14 @@ class MailKind(StrEnum):
     NOTICES = "receipts and notices"
 
 
+SOUND = -2.0
+"""A message whose weights sum to less is clearly an organisation's own."""
 _AUTOMATIC = frozenset((Trait.ROLE_ADDRESS, Trait.REFERENCE, Trait.LARGE_LAYOUT))
 _IMPERSONAL = _AUTOMATIC | {
     Trait.DOMAIN_IN_NAME,
     Trait.DOMAIN_IN_SUBJECT,
     Trait.GOVERNMENT,
+    Trait.TIME_OF_DAY,
     Trait.LINKS_OWN_HOSTS,
     Trait.SEVERAL_LINKS,
     Trait.UNNAMED_PAGE,

@@ -30,7 +30,7 @@ class Trait(Enum):
     LARGE_LAYOUT = "it has a large layout"
     ONE_CLICK = "it offers one-click unsubscribing"
     REFERENCE = "the text repeats a reference number from the subject"
-    TIME_OF_DAY = "it gives a time of day"
+    TIME_OF_DAY = "it is a page that gives a time of day"
 
     NEW_TLD = "the sender's top-level domain is one of the new ones"
     DIGITS_IN_DOMAIN = "the sender's domain has digits in it"
@@ -83,7 +83,8 @@ def traits(message: Message) -> list[Trait]:
     ends = text if len(text) <= 2 * _READ else f"{text[:_READ]} {text[-_READ:]}"
     organisation = organisation_of(message.sender)
     naming = list(_naming(message, organisation, ends)) if organisation else []
-    unnamed = bool(organisation) and not naming
+    # A domain that was made for one campaign goes unnamed. Nobody can make a government's.
+    unnamed = bool(organisation) and not naming and not _GOVERNMENT.search(message.sender)
     return [
         *naming,
         *(_sender(message.sender, organisation) if organisation else ()),

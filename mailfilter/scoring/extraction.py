@@ -39,6 +39,10 @@ def extract(extractor: Extractor, message: Message) -> Found:
     return ids.take(firsts := starts[:-1]), starts[1:] - firsts
 
 
+def reads_text(extractor: Extractor) -> bool:
+    return bool(getattr(extractor, "reads_text", False))
+
+
 def _numbers(features: Mapping[str, float]) -> Found:
     ids, first = np.unique(token_ids(features), return_index=True)
     values = np.array(list(features.values()), np.float32)[first]

@@ -1,9 +1,12 @@
 """The fitted ensemble, and scoring a message with it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from math import isnan, nan, sqrt
+
+from msgspec.structs import replace
 
 from mailfilter.api.errors import cause
 from mailfilter.api.roles import Combiner, Extractor
@@ -13,10 +16,16 @@ from mailfilter.mail.message import Message
 from mailfilter.registry import split
 from mailfilter.scoring.calls import PART_ERRORS, Call, direct
 from mailfilter.scoring.experience import Experience
-from mailfilter.scoring.extraction import Found, extract
+from mailfilter.scoring.extraction import Found, extract, reads_text
 from mailfilter.scoring.member import Member, MessageMember, checked_probability
-from mailfilter.scoring.result import Result
+from mailfilter.scoring.result import Result, shifted
+from mailfilter.scoring.stretches import stretches
 from mailfilter.scoring.tables import Table, on_array_path
+
+DOUBTFUL = 0.02
+"""From this vote up to a little past the threshold, stretches of a long text are voted on too."""
+EXAMPLES_FOR_STRETCHES = 200
+"""Of each class. A model with fewer would find a stretch that looks like spam in too much good mail."""
 
 
 def has_majority(votes: Sequence[float | None]) -> bool:
@@ -52,6 +61,26 @@ class Model:
         """Take the vote. A part that fails costs its contribution, and is named in the result."""
         failures: dict[str, str] = {}
         found = self.extract(message, call, failures)
+        result = self._vote(message, found, call, failures)
+        doubtful = result.score is not None and DOUBTFUL < result.score < self._beyond_doubt
+        if doubtful and self._text_extractions and not failures and message.sender:
+            return replace(result, stretch=self._worst_stretch(message, found, call))
+        return result
+
+    def _worst_stretch(self, message: Message, found: dict[str, Found], call: Call) -> float | None:
+        scores = []
+        with suppress(*PART_ERRORS):  # The vote on the whole message stands.
+            for stretch in stretches(message):
+                text = {
+                    label: call(part, extract, extractor, stretch)
+                    for label, part, extractor in self._text_extractions
+                }
+                scores.append(self._vote(stretch, found | text, call, {}).score or 0.0)
+        return max(scores, default=None)
+
+    def _vote(
+        self, message: Message, found: dict[str, Found], call: Call, failures: dict[str, str]
+    ) -> Result:
         sums = {name: [0.0, 0.0] for name in self._linear}
         for table in self.tables:
             if table.extractor in found:
@@ -104,6 +133,19 @@ class Model:
         return [
             (label, f"extractor:{label.partition('(')[0]}", each) for label, each in self.extractors.items()
         ]
+
+    @cached_property
+    def _text_extractions(self) -> list[tuple[str, str, Extractor]]:
+        """What reads a stretch of the text again. It is empty if this model does not look at stretches."""
+        padded = any(member.padding for member in self.config.all_members().values())
+        if not (self.experience and padded and min(self.examples.values()) >= EXAMPLES_FOR_STRETCHES):
+            return []
+        return [each for each in self._extractions if reads_text(each[2])]
+
+    @cached_property
+    def _beyond_doubt(self) -> float:
+        """Adjustments can still take a lower vote under the threshold."""
+        return shifted(self.threshold, 2)
 
     @cached_property
     def _linear(self) -> list[str]:

@@ -26,6 +26,8 @@ class Result(msgspec.Struct, frozen=True, gc=False):
     failed_members: tuple[str, ...] = ()
     reason: VerdictReason = VerdictReason.VOTE
     """If the message is unscanned, this says why."""
+    stretch: float | None = None
+    """The highest vote on the header with one stretch of the text, if the whole left the members in doubt."""
 
     @classmethod
     def unscanned(cls, reason: VerdictReason, failures: dict[str, str] | None = None) -> Self:

@@ -8,15 +8,12 @@ from scipy.sparse import vstack
 
 from mailfilter.api.features import Matrix
 from mailfilter.api.roles import Extractor
+from mailfilter.scoring.extraction import reads_text
 from mailfilter.scoring.member import Indexes
 from mailfilter.training.dataset import Dataset
 
 UNDISGUISED = 100
 """With no more examples of a class than this, guarding against disguises would only blur what is known."""
-
-
-def reads_text(extractor: Extractor) -> bool:
-    return bool(getattr(extractor, "reads_text", False))
 
 
 def to_spare(dataset: Dataset) -> int:

@@ -6,18 +6,19 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from mailfilter.adjust.kinds import MailKind
+from mailfilter.adjust.kinds import SOUND, MailKind
 from mailfilter.api.features import Floats, Labels
 from mailfilter.scoring.experience import Experience
 from mailfilter.scoring.result import log_odds_of
 from mailfilter.training.dataset import Dataset
 
-TRUST, TRUST_SPREAD = 1.3, 0.3
-"""What the factor on the weights is taken to be before any example, and how far it may well be from that."""
+TRUST = 0.55, 1.4
+"""The factor on the weights where none of the good examples is SOUND by them, and where all are."""
+SLOPE_SPREAD = 0.3
 OFFSET_SPREAD = 2.0
-FIRST_BARS: dict[str, float] = {MailKind.LETTERS: 1.5}
-"""A kind's bar before any good example, where it is not 0. A sound letter has no traits that speak for it."""
-SENDERS_PER_STEP = 10
+FIRST_BARS: dict[str, float] = {MailKind.LETTERS: 1.5, MailKind.NEWSLETTERS: 0.5, MailKind.NOTICES: 0.0}
+"""A kind's bar before any good example. A sound letter has no traits that speak for it."""
+SENDERS_PER_STEP = 8
 """Good mail from this many senders lowers its kind's bar by one, so the vote takes over by degrees."""
 TAUGHT = 20
 """With good mail of a kind from this many senders, `status` stops asking for more."""
@@ -44,7 +45,7 @@ def fit_experience(
             continue
         known, own_spam = len(set(senders)), (kinds == kind) & spam
         spared = np.sort(sums[own_spam])[int(SPARED_SPAM * spam.sum()) :]
-        bars[kind] = float(spared.min(initial=FIRST_BARS.get(kind, 0) - known / SENDERS_PER_STEP))
+        bars[kind] = float(spared.min(initial=FIRST_BARS[kind] - known / SENDERS_PER_STEP))
         spammers.update(dataset.senders[own_spam & (sums < bars[kind])].tolist())
         if known < TAUGHT:
             untaught.append(kind)
@@ -60,12 +61,14 @@ def _loss(odds: Floats, labels: Labels) -> float:
 
 
 def _trust(sums: Floats, labels: Labels) -> float:
-    """The slope of the labels on the weights alone. Beside a vote that is never wrong, any slope would do."""
+    """It is at most the slope of the labels on the weights alone, which is 0 where they mislead."""
+    least, most = TRUST
 
     def loss(fit: Floats) -> float:
-        return _loss(fit[0] * sums + fit[1], labels) + float((fit[0] - TRUST) / TRUST_SPREAD) ** 2 / 2
+        return _loss(fit[0] * sums + fit[1], labels) + float((fit[0] - most) / SLOPE_SPREAD) ** 2 / 2
 
-    return float(minimize(loss, [TRUST, 0.0], bounds=[(0, TRUST), (None, None)]).x[0])
+    limit = least + (most - least) * np.mean(sums[labels == 0] < SOUND)
+    return float(minimize(loss, [limit, 0.0], bounds=[(0, limit), (None, None)]).x[0])
 
 
 def _offset(odds: Floats, labels: Labels) -> float:

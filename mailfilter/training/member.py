@@ -16,11 +16,12 @@ from mailfilter.config.ensemble import MemberConfig
 from mailfilter.processes.attempts import attempt
 from mailfilter.registry import Registry, label
 from mailfilter.scoring.calls import PART_ERRORS
+from mailfilter.scoring.extraction import reads_text
 from mailfilter.scoring.member import Columns, Indexes, Linear, Member, MessageMember, Reading
 from mailfilter.training import families
 from mailfilter.training.calibration import sigmoid
 from mailfilter.training.dataset import Dataset
-from mailfilter.training.disguises import Disguises, reads_text, to_spare
+from mailfilter.training.disguises import Disguises, to_spare
 
 FOLDS = 3
 _READINGS: dict[str, Reading] = {

@@ -14,7 +14,7 @@ from mailfilter.pipeline.stages import Pipeline
 from mailfilter.scoring import storage
 from mailfilter.scoring.result import Result
 from mailfilter.training.fit import train
-from tests.support.hard_mail import letter, newsletter, pitch, receipt
+from tests.support.hard_mail import letter, letters, newsletter, pitch, receipt, words
 from tests.support.site import Site
 
 NEW = range(500, 520)
@@ -74,7 +74,7 @@ def test_a_sound_look_counts_half_if_unproven_and_not_at_all_if_forged(office):
         total = sum(each.log_odds for each in evidence(case, "", office.snapshots))
         return model.experience.offsets[MailKind.NOTICES] - total
 
-    assert gain({"dmarc:pass": "acme.com"}) == gain({}) > 4
+    assert gain({"dmarc:pass": "acme.com"}) == gain({}) > 2
     assert gain({"spf:none": "acme.com", "dkim:none": ""}) == pytest.approx(gain({}) / 2)
     assert gain({"dmarc:fail": "acme.com"}) == 0
     forged = Case(message, Envelope(), {"dmarc:fail": "acme.com"}, Result(0.999))
@@ -85,6 +85,19 @@ def test_claiming_a_signature_earns_nothing(office):
     domain = Message(pitch(500)).sender.partition("@")[2].encode()
     claim = b"DKIM-Signature: v=1; d=%s; s=a; b=AAAA\r\nAuthentication-Results: mx; dmarc=pass\r\n" % domain
     assert office.judge_stored(claim + pitch(500)).score == office.judge_stored(pitch(500)).score
+
+
+def test_a_pitch_is_found_in_a_stretch_of_a_long_text(taught):
+    site = taught(letters(200))
+    padded = [site.judge_stored(letter(True, number, before=words(False, 120, number))) for number in NEW]
+    found = [
+        each for each in padded if each.result.verdict() is not Verdict.SPAM and each.verdict is Verdict.SPAM
+    ]
+    assert len(found) > len(NEW) / 3
+    assert {each.ruling.adjustments[-1].name for each in found} == {"padding"}
+    assert verdicts(site, lambda number: letter(False, number, before=words(False, 120, number))) == {
+        Verdict.HAM
+    }
 
 
 def test_a_site_whose_spam_looks_sound_outgrows_the_weights(taught):
