@@ -34,16 +34,19 @@ def _readable(texts: list[str]) -> str:
         return undisguise(text).strip()[:TEXT_CHARACTERS]
     kept = ""
     for start in range(0, len(text), TEXT_CHARACTERS):
-        piece = undisguise(text[start : start + TEXT_CHARACTERS])
-        words = " ".join(piece.split())
-        kept += (
-            piece
-            if len(words) > 0.9 * len(piece)
-            else " " * piece[:1].isspace() + words + " " * piece[-1:].isspace()
-        )
+        kept += _squeezed(undisguise(text[start : start + TEXT_CHARACTERS]))
         if len(kept) > TEXT_CHARACTERS:
             break
     return kept.strip()[:TEXT_CHARACTERS]
+
+
+def _squeezed(piece: str) -> str:
+    """A piece of text with single spaces. It keeps its lines, unless it is nearly all blank."""
+    marked = f"|{piece}|"  # so that a space at either end is kept
+    words = " ".join(marked.split())
+    if 4 * len(words) > len(piece):
+        words = "\n".join([" ".join(line.split()) for line in marked.split("\n") if line.strip()])
+    return words[1:-1]
 
 
 class Message:

@@ -233,3 +233,8 @@ def test_what_is_scanned_is_its_own_result_whatever_the_line_ends(kind):
     assert Message(scanned).scanned == scanned == Message(raw.replace(b"\n", b"\r\n")).scanned
     assert scanned.startswith(raw[: 120 * 1024])
     assert scanned.endswith(b"end\n--b--\n")
+
+
+def test_a_long_text_keeps_its_lines():
+    text = read(part("text/plain", "cheap    pills\n\n" * 5000)).text
+    assert set(text.splitlines()[:-1]) == {"cheap pills"}
