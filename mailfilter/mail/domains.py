@@ -1,10 +1,12 @@
 """Which part of a host name somebody registered, by the Public Suffix List."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from publicsuffixlist import PublicSuffixList
+
+_LONGEST_NAME = 255
 
 
 @cache
@@ -19,6 +21,11 @@ def registered_domain(host: str) -> str:
     host = host.removesuffix(".")
     if ":" in host or host.startswith("[") or host.rpartition(".")[2].isdigit():
         return ""
+    return _registered(host) if len(host) <= _LONGEST_NAME else _registered.__wrapped__(host)
+
+
+@lru_cache(maxsize=2048)  # the checks and the adjusters each ask about the same few hosts
+def _registered(host: str) -> str:
     return _suffixes().privatesuffix(host) or ""
 
 

@@ -95,7 +95,7 @@ class Helper:
             # Inherited parts would share a factory's connection with other helpers, and lack its threads.
             self._has_own_parts = True
             with suppress(Overdue, MailfilterError):  # the inherited ones are better than none
-                self._watch.untimed("factories", self._snapshots.rebuild_model)
+                self._watch("factories", self._snapshots.rebuild_model, timed=False)
         self._snapshots.refresh()
         result = vote(self._snapshots.model, message, self._watch)
         return replace(result, failures={part: storable(why) for part, why in result.failures.items()})

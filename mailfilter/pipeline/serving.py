@@ -76,7 +76,7 @@ class ServingParts(Parts):
     async def _find_here(self, name: str, check: Check, message: Message, envelope: Envelope) -> Facts:
         def step(*call: Any) -> Any:
             self.bounded(message)  # other messages have had their turn since the last step
-            return self._watch.untimed(name, *call)
+            return self._watch(name, *call, timed=False)
 
         return await checks.find(check, message, envelope, step)
 

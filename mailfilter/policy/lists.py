@@ -1,10 +1,9 @@
 """Whom a message claims and proves to be from, for the lists and the rules."""
 
-from functools import cached_property
-
 from mailfilter.adjust.parties import IpAddress, ip_address
 from mailfilter.api.envelope import Envelope
 from mailfilter.api.facts import Facts, is_authenticated
+from mailfilter.mail.lazy import lazy
 from mailfilter.mail.message import Message
 
 
@@ -14,17 +13,17 @@ class Senders:
     def __init__(self, message: Message, envelope: Envelope, facts: Facts) -> None:
         self._message, self._envelope, self._facts = message, envelope, facts
 
-    @cached_property
+    @lazy
     def client(self) -> IpAddress | None:
         return ip_address(self._envelope.client)
 
-    @cached_property
+    @lazy
     def claimed(self) -> list[str]:
         """The author and the envelope sender."""
         senders = self._message.sender, self._envelope.sender.lower()
         return [sender for sender in senders if "@" in sender]
 
-    @cached_property
+    @lazy
     def proven(self) -> list[str]:
         """Anyone can send a signed message again in another envelope, so only SPF speaks for that."""
         author, sender = self._message.sender, self._envelope.sender.lower()

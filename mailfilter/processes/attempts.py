@@ -37,7 +37,7 @@ class _Attempts:
             return function(*arguments)
         if message:
             self._watch.take_up(message, self._killers)
-        return self._watch.untimed(part, function, *arguments)
+        return self._watch(part, function, *arguments, timed=False)
 
 
 _call: Call = direct

@@ -18,14 +18,14 @@ UNINTERRUPTIBLE = "a part could not be interrupted"
 SKIPPED = "skipped: a process was lost while it ran on this message"
 
 
-class Watch:
+class Watch(Deadline):
     """A `Call` for a child process. `timed` is told each part's name and the seconds that it took."""
 
     def __init__(self, vitals: Vitals, seconds: float, timed: Callable[[str, float], None]) -> None:
+        super().__init__(seconds, vitals.numbers[PART_STARTED : PART_STARTED + 1])
         self.skipping: Container[str] = ()
         """The parts that must not see the message in hand."""
-        self._deadline = Deadline(seconds)
-        self._vitals, self._numbers, self._texts = vitals, vitals.numbers, vitals.texts
+        self._vitals, self._texts = vitals, vitals.texts
         self._timed = timed
         self._names: dict[str, bytes] = {}
         self._in_hand: weakref.ref[Message] | None = None
@@ -39,21 +39,19 @@ class Watch:
         self._vitals.note_message(head)
         self.skipping = killers.parts(head)
 
-    def __call__(self, part: str, function: Callable[..., Any], /, *arguments: Any) -> Any:
-        started = monotonic()
-        try:
-            return self.untimed(part, function, *arguments)
-        finally:
-            self._timed(part, monotonic() - started)
-
-    def untimed(self, part: str, function: Callable[..., Any], /, *arguments: Any) -> Any:
-        """For one step of a part that waits between its steps."""
+    def __call__(
+        self, part: str, function: Callable[..., Any], /, *arguments: Any, timed: bool = True
+    ) -> Any:
+        """One step of a part that waits between its steps is not `timed`."""
         if part in self.skipping:
             raise MailfilterError(SKIPPED)
         self._texts[PART] = self._names.get(part) or self._names.setdefault(part, padded(part))
-        self._numbers[PART_STARTED] = monotonic()
+        began = monotonic()
         try:
-            return self._deadline(part, function, *arguments)
+            self._started[0] = began
+            if not self._armed:
+                self._arm()
+            return function(*arguments)
         except PART_ERRORS:
             raise
         except BaseException as error:
@@ -61,4 +59,6 @@ class Watch:
                 raise  # in a command, the user may have raised it; in the daemon, only the part can have
             raise MailfilterError(cause(error)) from error
         finally:
-            self._numbers[PART_STARTED] = 0.0
+            self._started[0] = 0.0
+            if timed:
+                self._timed(part, monotonic() - began)

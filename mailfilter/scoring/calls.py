@@ -33,29 +33,33 @@ class Deadline:
     The timer is left running between calls, which saves two system calls on each.
     """
 
-    def __init__(self, seconds: float) -> None:
+    def __init__(self, seconds: float, started: "memoryview[float] | None" = None) -> None:
         self._seconds = seconds
-        self._started: float | None = None
+        self._started = started or [0.0]
+        """One number: when the running part began, or zero."""
         self._armed = False
         # Python restores SIGALRM's default action as it exits, and that would kill the process.
         atexit.register(signal.setitimer, signal.ITIMER_REAL, 0)
 
     def __call__(self, part: str, function: Callable[..., Any], /, *arguments: Any) -> Any:
         try:
-            self._started = monotonic()
+            self._started[0] = monotonic()
             if not self._armed:
-                self._armed = True
-                signal.signal(signal.SIGALRM, self._ring)
-                signal.setitimer(signal.ITIMER_REAL, self._seconds)
+                self._arm()
             return function(*arguments)
         finally:
-            self._started = None
+            self._started[0] = 0.0
+
+    def _arm(self) -> None:
+        self._armed = True
+        signal.signal(signal.SIGALRM, self._ring)
+        signal.setitimer(signal.ITIMER_REAL, self._seconds)
 
     def _ring(self, number: int, frame: FrameType | None) -> None:
-        if self._started is None:
+        if not self._started[0]:
             self._armed = False
             return
-        left = self._started + self._seconds - monotonic()
+        left = self._started[0] + self._seconds - monotonic()
         signal.setitimer(signal.ITIMER_REAL, left if left > 0 else _AGAIN_SECONDS)
         if left <= 0:
             raise Overdue(f"took more than {self._seconds:g} s")

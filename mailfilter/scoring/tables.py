@@ -9,7 +9,7 @@ import numpy as np
 from mailfilter.api.features import Floats
 from mailfilter.scoring.extraction import Found
 from mailfilter.scoring.member import Linear, Member, MessageMember, Reading, read
-from mailfilter.scoring.vocabulary import Vocabulary
+from mailfilter.scoring.vocabulary import UNCHECKED, Vocabulary
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,12 +26,12 @@ class Table:
     def add(self, found: Found, sums: dict[str, list[float]]) -> None:
         ids, values = found
         positions = self.vocabulary.positions(ids)
-        values = values * (self.vocabulary.ids.take(positions) == ids)
+        values = values * (self.vocabulary.ids.take(positions, mode=UNCHECKED) == ids)
         try:
             powers = _COUNT_POWERS[self.reading].take(values, axis=0)
         except (IndexError, TypeError):  # a very high count, or numbers
             powers = _powers(values, self.reading)
-        products, squares = powers.T.dot(self.rows.take(positions, axis=0)).tolist()
+        products, squares = powers.T.dot(self.rows.take(positions, axis=0, mode=UNCHECKED)).tolist()
         for index, member in enumerate(self.members):
             pair = sums[member]
             pair[0] += products[2 * index]

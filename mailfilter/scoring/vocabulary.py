@@ -1,13 +1,15 @@
 """A set of feature ids that finds the position of any id in constant time."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Final, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mailfilter.api.features import Ids
 
+UNCHECKED: Final = "wrap"
+"""The quickest mode of `take`, for positions that are known to be in range."""
 _SPREAD = np.array(0x9E3779B1, np.uint32)
 
 
@@ -46,11 +48,11 @@ class Vocabulary:
             waiting = waiting[again]
         return cls(ids, multipliers, np.maximum(slots, 0), shifts)
 
-    def positions(self, ids: Ids) -> NDArray[np.int32]:
+    def positions(self, ids: Ids) -> NDArray[np.intp]:
         """Where each id is in `self.ids`. An unknown id gets some other id's position."""
         slot = ids * _SPREAD
-        slot >>= self.shifts[0]
-        slot = self.multipliers.take(slot)
+        slot >>= self.shifts[0, ...]  # an array of no dimensions is quicker to shift by than a scalar
+        slot = self.multipliers.take(slot, mode=UNCHECKED)
         slot *= slot ^ ids
-        slot >>= self.shifts[1]
-        return self.slots.take(slot)
+        slot >>= self.shifts[1, ...]
+        return self.slots.take(slot, mode=UNCHECKED).astype(np.intp)

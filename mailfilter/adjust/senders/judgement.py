@@ -16,9 +16,11 @@ from mailfilter.mail.recipients import mailbox
 
 
 def judge_sender(case: Case, recipient: str, snapshots: Snapshots) -> Iterator[Adjustment]:
-    if case.envelope.outbound:
+    ourselves = snapshots.ourselves
+    grounds = case.facts or snapshots.known or ourselves.people or ourselves.registered_domains
+    if case.envelope.outbound or not (grounds or case.message.attachments):
         return
-    relation = Relation(case, recipient, snapshots.ourselves, snapshots.known)
+    relation = Relation(case, recipient, ourselves, snapshots.known)
     yield from forgery(relation)
     yield from (borrowed := [*borrowed_name(relation), *lookalike(relation)])
     suspect = case.message.attachments and _is_stranger(relation)

@@ -1,7 +1,6 @@
 """What the sender of a message is to one of its recipients."""
 
 import re
-from functools import cached_property
 
 from mailfilter.adjust.adjustment import Case
 from mailfilter.adjust.senders.known import Known
@@ -9,6 +8,7 @@ from mailfilter.adjust.senders.ourselves import Ourselves
 from mailfilter.adjust.senders.sender import sender_of
 from mailfilter.adjust.senders.sightings import SITE, Kind, own_id
 from mailfilter.mail.freemail import domain_of
+from mailfilter.mail.lazy import lazy
 from mailfilter.mail.recipients import mailbox, user_names
 
 _POSTING_ADDRESS = re.compile(r"<mailto:([^<>?\s]{1,250})")
@@ -32,19 +32,19 @@ class Relation:
         """Whether the recipient has written to this address or organisation."""
         return bool(name and self.known.seen(Kind.WROTE_TO, self.recipient, name))
 
-    @cached_property
+    @lazy
     def correspondent(self) -> bool:
         """Whether the recipient has written to the address that the message claims."""
         return self.address != self.recipient and self.wrote_to(self.address)
 
-    @cached_property
+    @lazy
     def credible(self) -> bool:
         """Whether nothing speaks against the claimed address. It need not be proven."""
         if not (self.sender.disowned or self.lapsed):
             return True
         return self.ourselves.is_inside(self.sender) or self.passed_on
 
-    @cached_property
+    @lazy
     def familiar(self) -> bool:
         """Whether anybody here has written to the sender, or the sender has long authenticated here."""
         if self.credible and self.known.seen(Kind.WROTE_TO, SITE, self.address):
@@ -54,7 +54,7 @@ class Relation:
         ham, spam = self.known.labelled(Kind.ADDRESS, SITE, self.address)
         return ham > spam or (not spam and self.known.established(Kind.ADDRESS, self.address))
 
-    @cached_property
+    @lazy
     def lapsed(self) -> bool:
         """Whether the sender's domain always authenticated until this week, and now does not."""
         if not self.sender.unauthenticated:
@@ -66,7 +66,7 @@ class Relation:
         lapses = self.known.seen(Kind.LAPSE, SITE, domain)
         return not lapses or (lapses.days < _WEEK and (passes.established or lapses.times < passes.times))
 
-    @cached_property
+    @lazy
     def passed_on(self) -> bool:
         """Whether it came through a forwarder or list that the recipient is known to use."""
         sender = self.sender
@@ -81,7 +81,7 @@ class Relation:
         # A few harmless messages sent beforehand must not be enough to forge our own people.
         return seen is not None and seen.times >= _USUAL_TIMES and (seen.days >= _WEEK or not self.ours)
 
-    @cached_property
+    @lazy
     def posts_to_list(self) -> bool:
         """Whether it is proven to come from a mailing list that the recipient has written to."""
         posting = _POSTING_ADDRESS.search(self.sender.message.header("list-post")[:1000].lower())

@@ -1,7 +1,7 @@
 """Whom a message claims to be from, and how much of that is proven."""
 
 import re
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from ipaddress import IPv6Network
 
 from mailfilter.adjust.adjustment import Case
@@ -11,6 +11,7 @@ from mailfilter.api.envelope import Envelope
 from mailfilter.api.facts import Facts, is_authenticated
 from mailfilter.mail.domains import registered_domain
 from mailfilter.mail.freemail import domain_of, organisation_of
+from mailfilter.mail.lazy import lazy
 from mailfilter.mail.mailings import LIST, list_name
 from mailfilter.mail.message import Message
 
@@ -28,40 +29,40 @@ class Sender:
         self.address = message.sender
         self.authenticated = bool(facts) and is_authenticated(self.address, facts)
 
-    @cached_property
+    @lazy
     def domain(self) -> str:
         """The registered domain of the address."""
         return domain_of(self.address)
 
-    @cached_property
+    @lazy
     def organisation(self) -> str:
         return organisation_of(self.address)
 
-    @cached_property
+    @lazy
     def name(self) -> Name:
         return read_name(self.message.sender_name)
 
-    @cached_property
+    @lazy
     def client(self) -> IpAddress | None:
         return ip_address(self.envelope.client)
 
-    @cached_property
+    @lazy
     def network(self) -> str:
         return network_of(self.client) if self.client else ""
 
-    @cached_property
+    @lazy
     def vouchers(self) -> list[str]:
         """The domains that passed SPF or DKIM, whether or not they are the author's."""
         return f"{self.facts.get('spf:pass', '')} {self.facts.get('dkim:pass', '')}".split()
 
-    @cached_property
+    @lazy
     def unauthenticated(self) -> bool:
         """Whether the checks ran to the end, and found nothing that vouches for the author's domain."""
         if self.authenticated or not self.facts:
             return False
         return "dmarc:fail" in self.facts or self.lacks_proof_of(self.domain)
 
-    @cached_property
+    @lazy
     def disowned(self) -> bool:
         """Whether the author's domain says that the message is not its own. One with no records does not."""
         if not self.unauthenticated:
@@ -79,13 +80,13 @@ class Sender:
         settled = domain not in [registered_domain(host) for hosts in unsettled for host in hosts]
         return checked and settled and domain not in map(registered_domain, self.vouchers)
 
-    @cached_property
+    @lazy
     def mailing_list(self) -> str:
         """The `List-Id` with the domain that vouches for it, since anybody can write the header."""
         name = self.vouchers and list_name(self.message).removeprefix(LIST)
         return f"{name} via {domain_of(self.vouchers[0])}" if name else ""
 
-    @cached_property
+    @lazy
     def route(self) -> str:
         """The list or forwarder that passed the message on, as far as that can be told and proven."""
         if self.mailing_list:

@@ -6,9 +6,7 @@ import numpy as np
 from msgspec import Meta
 
 from mailfilter import Ids, Message
-from mailfilter.builtin.extractors.grams import excerpt, gram_names, grams, lower_case
-
-_SPACE = np.array(32, np.uint8)
+from mailfilter.builtin.extractors.grams import SPACE, excerpt, gram_names, grams, lower_case
 
 
 class Chargrams:
@@ -40,6 +38,6 @@ class Chargrams:
 
     def _source(self, message: Message) -> bytes:
         codes = np.frombuffer(lower_case(message), np.uint8)
-        inked = codes > _SPACE
-        spaced = np.maximum(codes[1:][inked[1:] | inked[:-1]], _SPACE)  # one space for any run of blanks
+        inked = codes > SPACE
+        spaced = np.maximum(codes[1:][inked[1:] | inked[:-1]], SPACE)  # one space for any run of blanks
         return b"".join(excerpt(spaced.tobytes(), self.limit))

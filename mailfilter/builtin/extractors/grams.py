@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from mailfilter import Ids, Message
 from mailfilter.builtin.extractors.posts import own_subject, own_text
 
+SPACE = np.array(32, np.uint8)
 _SPREAD = np.array(0x9E3779B97F4A7C15, np.uint64)
 Pieces = TypeVar("Pieces", bytes, NDArray[np.intp])
 
@@ -29,11 +30,13 @@ def grams(source: bytes, n: int) -> Ids:
     count = max(len(source) - n + 1, 0)
     if n == 4:
         return np.ndarray(count, "<u4", source, strides=1)
-    return fold(np.ndarray(count, "<u8", source + bytes(8), strides=1) << (64 - 8 * n) >> (64 - 8 * n))
+    wide = np.ndarray(count, "<u8", source + bytes(8), strides=1)
+    return fold(wide if n == 8 else wide << (64 - 8 * n) >> (64 - 8 * n))
 
 
 def fold(wide: NDArray[np.uint64]) -> Ids:
-    return ((wide * _SPREAD) >> 32).astype(np.uint32)
+    """The upper half of each number's product with an odd constant."""
+    return (wide * _SPREAD).astype("<u8", copy=False).view("<u4")[1::2]
 
 
 def gram_names(source: bytes, n: int) -> list[str]:

@@ -8,7 +8,7 @@ from msgspec import Meta
 from numpy.typing import NDArray
 
 from mailfilter import Ids, Message
-from mailfilter.builtin.extractors.grams import excerpt, fold, lower_case
+from mailfilter.builtin.extractors.grams import SPACE, excerpt, fold, lower_case
 
 _FIRST_BYTES = np.array([(1 << 8 * length) - 1 for length in range(9)], np.uint64)
 _ORDER = np.array(0x01000193, np.uint32)
@@ -40,7 +40,7 @@ class WordPairs:
 
     def _words(self, message: Message) -> tuple[bytes, NDArray[np.intp], NDArray[np.intp]]:
         source = lower_case(message)
-        inked = np.frombuffer(source, np.uint8) > 32
+        inked = np.frombuffer(source, np.uint8) > SPACE
         edges = (inked[1:] != inked[:-1]).nonzero()[0].reshape(-1, 2)
         if len(edges) > self.limit:
             edges = np.concatenate(excerpt(edges, self.limit))
