@@ -51,13 +51,11 @@ class Guard:
         if why := self._loss(held_out) or _decline(held_out, threshold):
             # The damage is plain, so even a few odd labels are suspect. A flood sways the new model's
             # scores, so the live model judges the new labels.
-            scores = {
-                each: each.score for each in held_out if each.score is not None and not self._is_new(each)
-            }
+            old = [each for each in held_out if not self._is_new(each)]
+            scores = {each: each.score for each in old if each.score is not None}
             scores |= self._live_scores([each for each in held_out if self._is_new(each)])
-            return Objection(
-                why, [each for label in CLASSES for each in _misfiled(scores, label, self._is_new)[1]]
-            )
+            suspects = [each for label in CLASSES for each in _misfiled(scores, label, self._is_new).odd]
+            return Objection(why, suspects)
         for label in CLASSES:
             typical, odd = _misfiled(held_out, label, self._is_new)
             fewest = max(FEWEST_MISFILED, sum(each.label == label for each in held_out) // 100)
@@ -115,21 +113,26 @@ def scored(db: Connection, model: Model, examples: Iterable[Example], call: Call
     return {each: score for each, score in scores if score is not None}
 
 
-def _misfiled(
-    scores: Scores, label: str, is_new: Callable[[Example], bool]
-) -> tuple[list[Example], list[Example]]:
+class _Misfiled(NamedTuple):
+    typical: list[Example]
+    """The labels that look like typical mail of the other class, in the batches that are full of such."""
+    odd: list[Example]
+    """All the labels in those batches that their scores contradict."""
+
+
+def _misfiled(scores: Scores, label: str, is_new: Callable[[Example], bool]) -> _Misfiled:
     """Labels in the wrong class look like typical mail of the other. Hard mail and new kinds of mail do not.
 
-    Returns such labels from the batches that are full of them, and then all that those batches' scores
-    contradict. Old labels count too, so that wrong ones gain nothing by coming a few at a time.
+    Old labels count too, so that wrong ones gain nothing by coming a few at a time.
     """
     others = [each for each in scores if each.label != label]
     settled = [each for each in others if not is_new(each)]
     if len(yardstick := settled if len(settled) >= MIN_EXAMPLES else others) < MIN_EXAMPLES:
-        return [], []
+        return _Misfiled([], [])
     low, _, high = quantiles([scores[each] for each in yardstick], n=4)
-    if low <= NEUTRAL if label == "ham" else high >= NEUTRAL:
-        return [], []  # The model hardly knows the other class, so looking like it means nothing.
+    other_class_is_known = low > NEUTRAL if label == "ham" else high < NEUTRAL
+    if not other_class_is_known:
+        return _Misfiled([], [])
     own = [each for each in scores if each.label == label]
     odd = [
         each
@@ -140,9 +143,7 @@ def _misfiled(
     typical = [each for each in odd if (scores[each] >= low if label == "ham" else scores[each] <= high)]
     sizes, counts = Counter(map(_batch, own)), Counter(map(_batch, typical))
     doubted = {batch for batch, count in counts.items() if count >= MISFILED_SHARE * sizes[batch]}
-    return [each for each in typical if _batch(each) in doubted], [
-        each for each in odd if _batch(each) in doubted
-    ]
+    return _Misfiled(*([each for each in some if _batch(each) in doubted] for some in (typical, odd)))
 
 
 def _decline(held_out: Scores, threshold: float) -> str | None:

@@ -56,8 +56,8 @@ class Proposer:
             Standing.CONTRADICTED.value: Standing.CONFIRMED if force else Standing.CONTRADICTED,
         }
         standings = {each.identity: lasting[each.standing] for each in stored if each.standing in lasting}
-        heard = [each._replace(standing=standings.get(each.identity)) for each in stored]
-        chosen, reasons = self._vet([each for each in heard if not each.set_aside])
+        heard = [each._replace(standing=standings.get(each.identity, each.standing)) for each in stored]
+        chosen, reasons = self._vet([each for each in heard if each.standing != Standing.CONTRADICTED])
         standings |= reasons
         contender = self._fit(chosen)
         if contender.objection and force:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from math import isnan, nan
+from math import ceil, isnan, nan
 
 from sqlalchemy import Connection
 
@@ -56,7 +56,11 @@ class Vetting:
         every = sorted((say for each in says for say in each), key=lambda say: (say.identity, say.source))
         trusted = [say for say in every if not user_of(say.source) or say.source in owners]
         heard = [say for say in every if user_of(say.source) and say.source not in owners]
-        reasons = dict(self._reasons(heard, trusted)) if heard else {}
+        # In a large store, an old label keeps the result of its last hearing.
+        settled = {say for say in sorted(heard, key=lambda say: say.at)[:-_AT_ONCE] if say.score is not None}
+        reasons = {say: Standing(say.standing) for say in settled if say.standing and say.set_aside}
+        if heard := [say for say in heard if say not in settled]:
+            reasons.update(self._reasons(heard, trusted))
         chosen = [say for each in says if (say := next((one for one in each if one not in reasons), None))]
         chosen.sort(key=lambda say: (say.at, say.identity))
         return chosen, {each[0].identity: reasons[each[0]] for each in says if each[0] in reasons}
@@ -64,7 +68,7 @@ class Vetting:
     def _reasons(self, heard: list[Example], trusted: list[Example]) -> Iterator[tuple[Example, Standing]]:
         # Identities are hashes, so a run of them is a fair sample, with each message's labels together.
         context = [say for label in ("ham", "spam") for say in _first_of_class(trusted, label)]
-        size = -(-len(heard) // -(-len(heard) // _AT_ONCE))
+        size = ceil(len(heard) / ceil(len(heard) / _AT_ONCE))
         audience = Audience(self._db, {say.sender for say in heard if say.label == "spam" and say.sender})
         places: dict[Example, float] = {}
         for start in range(0, len(heard), size):

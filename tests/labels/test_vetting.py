@@ -7,6 +7,7 @@ import pytest
 from mailfilter.store import history
 from mailfilter.store.database import Database
 from mailfilter.store.record import Record
+from mailfilter.training import vetting
 from tests.labels.conftest import LINEAR
 from tests.support.overlapping_mail import STRANGE, alert, blend, ham, newsletter, spam
 
@@ -90,6 +91,15 @@ def test_a_careless_user_bears_nobody_out(taught):
     taught.say("bin", "spam", *map(ham, range(500, 530)), *kind[:20])
     taught.say("ann", "spam", *kind[20:])
     assert taught.train()["set_aside"] == {"doubtful-source": 50, "not-borne-out": 2}
+
+
+def test_old_labels_in_a_large_store_keep_the_result_of_their_hearing(taught, monkeypatch):
+    taught.say("bin", "spam", *map(ham, range(500, 530)))
+    taught.crowd()
+    assert taught.train()["set_aside"] == {"doubtful-source": 30}
+    monkeypatch.setattr(vetting, "_AT_ONCE", 100)
+    taught.say("ann", "spam", *(blend(number, 0.9) for number in range(100)))
+    assert taught.train()["set_aside"] == {"doubtful-source": 30}
 
 
 def test_one_wrong_rescue_is_set_aside(taught):
