@@ -1,7 +1,9 @@
 import os
+from functools import cache
 
 import pytest
 
+from mailfilter import code_digest
 from mailfilter.config.ensemble import EnsembleConfig, PluginsConfig
 from mailfilter.mail.message import Message
 from mailfilter.processes import attempts
@@ -21,6 +23,12 @@ def model(registry):
     from mailfilter.training.fit import train
 
     return train(examples(250), EnsembleConfig(), registry).model
+
+
+@pytest.fixture(scope="session", autouse=True)
+def source_is_parsed_once():
+    """Every command that a test runs in this process would parse the same source again for its digest."""
+    code_digest._meaning_of_source = cache(code_digest._meaning_of_source)
 
 
 @pytest.fixture(scope="session", autouse=True)
