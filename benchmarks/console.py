@@ -5,7 +5,6 @@ python -m benchmarks.console FOLDER [--records N] [--held N] [--store URL]
 
 import http.cookiejar
 import os
-import random
 import re
 import statistics
 import time
@@ -16,6 +15,8 @@ from pathlib import Path
 import click
 import psutil
 
+from benchmarks.history import made_up
+from benchmarks.tables import heading, row
 from mailfilter.admin import links
 from mailfilter.admin.password import Password
 from mailfilter.config import Config, load_config
@@ -23,42 +24,16 @@ from mailfilter.delivery import maildir
 from mailfilter.demo.private import ANY_PORT, PrivateDaemon
 from mailfilter.store import history
 from mailfilter.store.database import Database, batches
-from mailfilter.store.record import Record
-from tests.support.mail import COMMON, HAM, SPAM, ham, spam
+from tests.support.mail import ham, spam
 
-DAYS, USERS, REPEATS = 29, 2000, 7
-VERDICTS = [("ham", "deliver")] * 14 + [("spam", "tag")] * 4 + [("spam", "quarantine"), ("unsure", "deliver")]
-
-
-def record(number: int, count: int, now: float) -> Record:
-    chance = random.Random(number)
-    verdict, action = chance.choice(VERDICTS)
-    words = COMMON + (HAM if verdict == "ham" else SPAM)
-    author = f"{chance.choice(words)}{chance.randrange(100)}@mail{chance.randrange(20_000)}.example.net"
-    return Record(
-        id=f"{chance.getrandbits(64):016x}",
-        time=now - DAYS * history.DAY * (1 - number / count),
-        verdict=verdict,
-        action=action,
-        reason="vote",
-        outcome="passed",
-        frontend="smtp",
-        queue_id=f"{number:011X}",
-        client="192.0.2.1",
-        sender=f"bounce-{number}-{author}",
-        recipients=(f"user{chance.randrange(USERS)}@example.org",),
-        author=author,
-        subject=" ".join(chance.choices(words, k=7)),
-        score=chance.random(),
-        votes={"letters": 0.5, "words": 0.5, "bayes": 0.5},
-    )
+USERS, REPEATS = 2000, 7
 
 
 def fill(config: Config, records: int, held: int) -> None:
-    database, now = Database(config), time.time()
-    for numbers in batches(range(records), history.AT_ONCE):
+    database = Database(config)
+    for batch in batches(made_up(records), history.AT_ONCE):
         with database.write() as db:
-            history.add(db, [record(number, records, now) for number in numbers])
+            history.add(db, batch)
     maildir.create(config.state / "quarantine")
     for number in range(held):
         envelope = b"Return-Path: <a@example.net>\r\nDelivered-To: user%d@example.org\r\n" % (number % USERS)
@@ -67,13 +42,13 @@ def fill(config: Config, records: int, held: int) -> None:
 
 
 def pages(config: Config) -> dict[str, str]:
-    oldest = record(0, 1, 0)
+    oldest = next(made_up(1))
     return {
         "Overview, 24 hours": "/",
         "Overview, 30 days": "/?span=30+days",
         "History": "/history",
         "History, four weeks back": f"/history?before={time.time() - 28 * history.DAY}_0",
-        "History by recipient": "/history?to=user7@example.org",
+        "History by recipient": "/history?to=user7@example.com",
         "History by the oldest queue id": f"/history?id={oldest.queue_id}",
         "History by an absent address": "/history?from=nobody@example.com",
         "History by an absent domain": "/history?from=absent.example",
@@ -117,7 +92,7 @@ def main(folder: Path, records: int, held: int, store: str) -> None:
         family = psutil.Process(daemon.process.pid).children()
         console = max(family, key=psutil.Process.num_threads)
         daemon.wait_for(lambda: console.cpu_percent(2) < 1, "the console to read the quarantine", 600)
-        print("| Page | First, ms | Median, ms | The console's CPU, ms |\n|---|--:|--:|--:|")
+        heading("page", "first, ms", "median, ms", "the console's CPU, ms")
         for name, path in pages(config).items():
             times, cpu = [], sum(console.cpu_times()[:2])
             for repeat in range(REPEATS + 1):
@@ -126,7 +101,7 @@ def main(folder: Path, records: int, held: int, store: str) -> None:
                 times.append(1000 * (time.perf_counter() - began))
                 cpu = cpu if repeat else sum(console.cpu_times()[:2])
             cpu = 1000 * (sum(console.cpu_times()[:2]) - cpu) / REPEATS
-            print(f"| {name} | {times[0]:.0f} | {statistics.median(times[1:]):.0f} | {cpu:.0f} |")
+            row(name, *(f"{each:.0f}" for each in (times[0], statistics.median(times[1:]), cpu)))
 
 
 if __name__ == "__main__":
