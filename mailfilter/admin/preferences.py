@@ -26,14 +26,14 @@ class ListedPreference(msgspec.Struct, frozen=True):
     time: datetime
 
 
-def list_preferences(node: Node, user: str | None = None) -> list[ListedPreference]:
+def list_preferences(node: Node, user: str | None = None, limit: int | None = None) -> list[ListedPreference]:
     """Everybody's preferences, or those that apply to mail for one user."""
     with node.database.read() as db:
         return [
             ListedPreference(
                 name, sender, each.wish, each.moves, datetime.fromtimestamp(int(at)).astimezone()
             )
-            for name, sender, each, at in moves.preferences(db, None if user is None else _names(user))
+            for name, sender, each, at in moves.preferences(db, None if user is None else _names(user), limit)
         ]
 
 

@@ -93,7 +93,7 @@ def in_force(db: Connection, earlier: Preferences) -> Preferences:
 
 
 def preferences(
-    db: Connection, users: Sequence[str] | None = None
+    db: Connection, users: Sequence[str] | None = None, limit: int | None = None
 ) -> Iterator[tuple[str, str, Preference, float]]:
     """Each user, sender and preference, with the time of its latest move, in order of user and sender."""
     chosen = func.max(case((moves.c.identity == _CHOICE, moves.c.label)))
@@ -105,7 +105,7 @@ def preferences(
     if users is not None:
         query = query.where(moves.c.mailbox.in_(users))
     for user, sender, choice, label, count, direct_count, genuine_count, at in db.execute(
-        query.group_by(*pair).order_by(*pair)
+        query.group_by(*pair).order_by(*pair).limit(limit)
     ):
         if choice:
             preference = Preference(Wish.ALWAYS if choice == "ham" else Wish.NEVER, 0, 0)

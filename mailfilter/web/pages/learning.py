@@ -59,7 +59,7 @@ def example(identity: str) -> str:
 @pages.get("/preferences")
 def preference_list() -> str:
     user = "".join(parameter("user").split())
-    found = preferences.list_preferences(site.node, user or None)
+    found = preferences.list_preferences(site.node, user or None, rows_needed())
     return render_template("preferences.html", preferences=paged(found), user=user)
 
 
