@@ -16,7 +16,7 @@ from mailfilter.disk import make_folder
 from mailfilter.metrics.exposition import Sheets
 from mailfilter.pipeline import checks
 from mailfilter.processes import troubles
-from mailfilter.processes.errand import Errand, Request
+from mailfilter.processes.errand import Errand, ErrandRequest
 from mailfilter.processes.killers import killers_of
 from mailfilter.processes.pool import ProcessPool
 from mailfilter.processes.vitals import MODEL, Vitals
@@ -71,7 +71,7 @@ class Generation:
         self.registry, self._listeners, self._sheets = registry, listeners, sheets
         self._killers = killers_of(config.state)
         self._killers.clear()  # a reload or an upgrade may have mended the part
-        self._training = Request()
+        self._training = ErrandRequest()
         self._in_part = config.plugins.timeout + PART_GRACE
         count = config.daemon.workers if frontends.addresses(config) else 0
         stuck = max(config.daemon.stuck_seconds, self._in_part)

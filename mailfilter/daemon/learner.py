@@ -18,7 +18,7 @@ from mailfilter.labels.reading import FolderReader
 from mailfilter.labels.sender_upkeep import SenderUpkeep
 from mailfilter.metrics.learning import LAST_PASS, QUEUED, STORE_UP
 from mailfilter.processes import troubles
-from mailfilter.processes.errand import Request
+from mailfilter.processes.errand import ErrandRequest
 from mailfilter.registry import Registry
 from mailfilter.scoring.published import model_file
 from mailfilter.store import bounds, history
@@ -38,7 +38,7 @@ _TIDY_SECONDS = 60.0
 log = logging.getLogger(__name__)
 
 
-def run(config: Config, registry: Registry, heartbeat: Callable[[], None], training: Request) -> None:
+def run(config: Config, registry: Registry, heartbeat: Callable[[], None], training: ErrandRequest) -> None:
     """Learn until SIGTERM ends the process. Trouble with the store or the disk is logged and outlasted."""
     heartbeat()
     # Any step can be dropped and done again, and unwinding could wait for ever on a stalled database.
@@ -73,7 +73,7 @@ def run(config: Config, registry: Registry, heartbeat: Callable[[], None], train
 
 
 class Learner:
-    def __init__(self, node: Node, heartbeat: Callable[[], None], training: Request) -> None:
+    def __init__(self, node: Node, heartbeat: Callable[[], None], training: ErrandRequest) -> None:
         self._node, self._heartbeat = node, heartbeat
         enabled = node.config.learning.enabled
         self._reader = FolderReader(node, self._while_reading) if enabled else None

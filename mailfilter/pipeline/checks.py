@@ -37,7 +37,7 @@ MOST_FACTS = 50
 VALUE_CHARACTERS = 1000
 FACT_NAME = re.compile(r"[!-~]{1,100}")
 
-Finding: TypeAlias = Callable[[Message, Envelope], Awaitable[Facts]]
+Finder: TypeAlias = Callable[[Message, Envelope], Awaitable[Facts]]
 """A check, wherever it runs."""
 Step: TypeAlias = Callable[..., Any]
 """Calls a function with its arguments, on behalf of one check."""
@@ -125,7 +125,7 @@ class ConfiguredCheck:
     """One configured check, and how it has fared lately."""
 
     part: str
-    finding: Finding
+    finder: Finder
     late: int = 0
     failed: int = 0
     tasks: set["asyncio.Task[Facts | str]"] = field(default_factory=set)
@@ -152,10 +152,10 @@ class ConfiguredCheck:
 
 
 class Checks:
-    def __init__(self, findings: list[tuple[str, Finding]], seconds: float) -> None:
-        self._running = [ConfiguredCheck(*each) for each in findings]
+    def __init__(self, finders: list[tuple[str, Finder]], seconds: float) -> None:
+        self._running = [ConfiguredCheck(*each) for each in finders]
         self._seconds = seconds
-        for part, _ in findings:
+        for part, _ in finders:
             PART_FAILURES.labels(part)  # starts the series at zero
 
     def __bool__(self) -> bool:
@@ -199,7 +199,7 @@ class Checks:
         found: Facts | str
         try:
             async with limit:
-                found = await check.finding(message, envelope)
+                found = await check.finder(message, envelope)
         except PART_ERRORS as error:
             found = f"took more than {self._seconds:g} s" if limit.expired() else cause(error)
         finally:

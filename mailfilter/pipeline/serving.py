@@ -36,7 +36,7 @@ class ServingParts(Parts):
         self._vitals, self._killers, self._nursery = vitals, killers_of(config.state), nursery
         self._scorers = Helpers(nursery, _observe) if nursery else None
         self._apart: tuple[str, bool] = "", False
-        self.checks = checks.Checks(list(self._findings()), config.checks.timeout)
+        self.checks = checks.Checks(list(self._finders()), config.checks.timeout)
         for part in _part_names(config.ensemble):
             PART_SECONDS.labels(part)  # starts both series at zero
             PART_FAILURES.labels(part)
@@ -64,7 +64,7 @@ class ServingParts(Parts):
             self._apart = model.version, self.snapshots.registry.needs_plugins(model.config)
         return self._apart[1]
 
-    def _findings(self) -> Iterator[tuple[str, checks.Finding]]:
+    def _finders(self) -> Iterator[tuple[str, checks.Finder]]:
         config, registry = self.snapshots.config, self.snapshots.registry
         for number, part in enumerate(checks.configured(config)):
             name = checks.name_of(part)

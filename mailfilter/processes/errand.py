@@ -24,7 +24,7 @@ class Ending(msgspec.Struct, frozen=True):
     cpu_seconds: float
 
 
-class Request:
+class ErrandRequest:
     """The shared memory through which one child asks for a run, and learns how it ended."""
 
     def __init__(self) -> None:
@@ -62,7 +62,7 @@ class Errand(ProcessPool):
     """Runs one child for each request that a child of `asker` makes, and ends it if that child goes."""
 
     asker: ProcessPool
-    request: Request
+    request: ErrandRequest
     _asked_by: Child | None = None
 
     def tend(self) -> None:

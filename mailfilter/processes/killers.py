@@ -25,9 +25,12 @@ _HEAD = struct.Struct("<Q8s")  # how many entries were ever added; bytes that di
 _ENTRY = struct.Struct("8s8s")  # digests of the message and of the part
 
 
-def fingerprint(head: bytes) -> bytes:
-    """Know a message again although a retry has new trace headers. No MIME parser: it may be what hung."""
-    headers, *body = BLANK_LINE.split(b"\n" + head, maxsplit=1)
+def killer_key(head: bytes) -> bytes:
+    """Know a message again, although a retry has new trace headers and a stored copy other line ends.
+
+    It uses no MIME parser, since that may be what hung.
+    """
+    headers, *body = BLANK_LINE.split(b"\n" + head.replace(b"\r", b""), maxsplit=1)
     return _digest(b"".join([*STABLE_HEADER.findall(headers), *(text[:BODY_BYTES] for text in body)]))
 
 
@@ -67,7 +70,7 @@ class Killers:
     def parts(self, head: bytes) -> Container[str]:
         """The parts that must not see the message that starts with `head`. It is false if there are none."""
         entries = self._entries()
-        return entries.get(fingerprint(head), ()) if entries else ()
+        return entries.get(killer_key(head), ()) if entries else ()
 
     def accuse(self, child: Child) -> str | None:
         """Blame the part that a lost child was in, if it was in one, for the message that it had in hand."""
@@ -75,7 +78,7 @@ class Killers:
         ended_by = 0 if child.killed else -(child.exit_code or 0)
         if not part or ended_by in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             return None
-        message = fingerprint(child.vitals.message_head)
+        message = killer_key(child.vitals.message_head)
         # An administrator or a want of memory may kill a process whatever it is doing, so once is no proof.
         if ended_by == signal.SIGKILL and (suspicion := _digest(message)) not in self._entries():
             message = suspicion
@@ -83,7 +86,7 @@ class Killers:
         return part
 
     def add(self, message: bytes, part: str) -> None:
-        """`message` is a `fingerprint`."""
+        """`message` is a `killer_key`."""
         if part not in self._entries().get(message, ()):
             place = _HEAD.size + self._added % SLOTS * _ENTRY.size
             with suppress(OSError):

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 
 from mailfilter.config import Config
 from mailfilter.metrics.learning import RETRAININGS, TRAINING_SECONDS
-from mailfilter.processes.errand import Request
+from mailfilter.processes.errand import ErrandRequest
 from mailfilter.processes.killers import MOST_IN_A_ROW
 from mailfilter.processes.vitals import ANSWER, Vitals
 from mailfilter.registry import Registry
@@ -50,7 +50,7 @@ def _wanted(site: models.Site, digest: str) -> str | None:
 class Trainings:
     """The learner's side: it asks the supervisor for a trainer, on the node that holds the `leader` lock."""
 
-    def __init__(self, node: Node, request: Request) -> None:
+    def __init__(self, node: Node, request: ErrandRequest) -> None:
         self._node, self._request = node, request
         self._digest = node.registry.digest(node.config.ensemble)
         self._schedule = Schedule(node.config.learning)

@@ -1,6 +1,7 @@
 """Senders, rules and outbound mail, with the real daemon, Postfix and DNS server."""
 
 import json
+import re
 import smtplib
 from contextlib import ExitStack, closing
 from email import message_from_bytes
@@ -153,6 +154,12 @@ def test_evidence_is_explained_in_sentences(site):
     assert "never sent through us" in site.explained(
         "MAILER-DAEMON@far.example", STRANGER, sender="", text=report
     )
+
+
+def test_history_knows_the_queue_id_that_postfix_gave_and_the_login(site):
+    queue_id = re.search(rb"with E?SMTPA? id (\w+)", site.sent["delivered"])[1].decode()
+    said = site.daemon.ask("explain", queue_id)
+    assert site.sent["id"] in said and f"{HOME}, where the sender logged in as ann" in said
 
 
 def test_a_label_teaches_the_reputation_of_the_sender_that_history_proved(site):

@@ -20,6 +20,13 @@ def read(scanned, read=content.read):
     return read(scanned)
 
 
+def extract(message):
+    fail_at(b"extract", message.raw)
+    if b"\r" not in bytes(message.raw):  # the store's copy, which only a training extracts from
+        fail_at(b"train", message.raw)
+    return ["calm"]
+
+
 class Judge:
     def judge(self, message: Message, features):
         fail_at(b"judge", message.raw)
@@ -30,7 +37,7 @@ content.read = read
 
 @hookimpl
 def mailfilter_extractors():
-    return {"faulty": lambda: lambda message: fail_at(b"extract", message.raw) or ["calm"]}
+    return {"faulty": lambda: extract}
 
 
 @hookimpl

@@ -11,6 +11,7 @@ import pytest
 
 from mailfilter.config import load_config
 from mailfilter.labels import label_queue
+from mailfilter.mail import content
 from tests.support.daemon import Daemon, running
 from tests.support.hops import wait_for
 from tests.support.mail import SPAM, compose, ham, spam
@@ -34,7 +35,7 @@ def site(tmp_path):
     """A daemon that is not started. Its commands run in processes of their own, as only those are watched."""
     (tmp_path / "plugins").mkdir()
     (tmp_path / "plugins/faulty.py").symlink_to(Path(__file__).with_name("faulty.py"))
-    return Daemon(tmp_path, config=CONFIG)
+    return Daemon(tmp_path, "--workers", "1", config=CONFIG)
 
 
 def write(folder, messages):
@@ -114,9 +115,12 @@ def test_a_signal_ends_a_command_that_is_in_a_part(site, tmp_path, number):
     wait_for(lambda: not running(child))
 
 
-def test_the_daemon_learns_and_filters_around_killers(site, tmp_path):
+def test_the_daemon_learns_and_filters_around_killers(site, tmp_path, monkeypatch):
+    monkeypatch.setattr(content, "read", content.read)  # to be put back once the plugin has replaced it here
+    site.drop("ham", map(ham, range(20)))
+    site.drop("spam", map(spam, range(20)))
+    site.ask("train")
     with site:
-        site.teach(20)
         model, killer = site.health()["model"], poisoned("parse: crash")
         with pytest.raises(smtplib.SMTPServerDisconnected):
             site.deliver(killer)
@@ -128,12 +132,14 @@ def test_the_daemon_learns_and_filters_around_killers(site, tmp_path):
             poisoned("parse: raise"),
             poisoned("parse: exit"),
             poisoned("extract: exit"),
+            poisoned("train: exit"),
             spam(70),
         ]
         write(tmp_path / "vmail/ann/.Junk/cur", junk)
         site.wait_for(lambda: site.health()["model"] != model and not site.metric("examples_untrained"))
-        site.wait_for(lambda: site.metric("examples", label="spam") == 22)
+        site.wait_for(lambda: site.metric("examples", label="spam") == 23)
         assert site.metric("skipped_files", reason="unparsable") == 3
         # The worker's killer was known already, and a message that merely raises costs no process.
         assert sorted(each["part"] for each in site.events("learner lost")) == ["extractor:faulty", "parse"]
+        assert site.metric("retrainings_total", result="failed") == 1
         assert b"X-Mailfilter: ham" in site.deliver(ham(900))
