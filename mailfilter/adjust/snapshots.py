@@ -71,6 +71,11 @@ class Snapshots:
         if monotonic() > self._stale_at:
             self.refresh()
 
+    @property
+    def runs_plugins(self) -> bool:
+        """Whether scoring with the loaded model runs any code but our own."""
+        return self.model is not None and self.registry.needs_plugins(self.model.config)
+
     def rebuild_model(self) -> None:
         """Load the model again, which calls each part's factory again."""
         self._stamps.pop(model_file(self.config.state), None)

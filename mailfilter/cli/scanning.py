@@ -34,24 +34,26 @@ def open_pipeline(config: Config) -> Pipeline:
     return Pipeline(Parts(snapshots, attempt))
 
 
-def judge_files(
-    pipeline: Pipeline, paths: Iterable[Path], recipients: tuple[str, ...]
-) -> Iterator[tuple[Mail, Decision]]:
+def mail_in(paths: Iterable[Path]) -> Iterator[Mail]:
     """Raises MailfilterError if there is no message at all."""
-    found, warned = False, set()
+    found = False
     for path in paths:
         for item in read_path(path, documents=True):
-            if not isinstance(item, Mail):
+            if isinstance(item, Mail):
+                found = True
+                yield item
+            else:
                 warn(str(item))
-                continue
-            found, decision = True, pipeline.judge_stored(item.raw, *recipients)
-            for part, why in decision.result.failures.items():
-                if part not in warned:
-                    warned.add(part)
-                    warn(f"{part} failed on {item.path}: {why}")
-            yield item, decision
     if not found:
         raise MailfilterError("no message was found")
+
+
+def warn_of_failures(path: str, failures: dict[str, str], warned: set[str]) -> None:
+    """Each part is named once, and then added to `warned`."""
+    for part, why in failures.items():
+        if part not in warned:
+            warned.add(part)
+            warn(f"{part} failed on {path}: {why}")
 
 
 def summary(path: str, decision: Decision) -> dict[str, Any]:

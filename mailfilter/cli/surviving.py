@@ -63,13 +63,13 @@ def survive(config: Config, work: Callable[[], None]) -> None:
                 warn(child.cause)
             os._exit(code if code >= 0 else 128 - code)  # the child has done all the tidying up
         loss = f"{part} took the process down on one message ({child.cause})"
-        if _reads_a_stream(context):
+        if reads_a_stream(context):
             raise MailfilterError(f"{loss}; give the input again, and it will be spared that message")
         warn(f"{loss}; starting again without it")
     raise MailfilterError(f"{part} took the process down on {MOST_IN_A_ROW} messages; mend or remove it")
 
 
-def _reads_a_stream(context: click.Context) -> bool:
+def reads_a_stream(context: click.Context) -> bool:
     """Whether the command was given standard input or a pipe, which cannot be read a second time."""
     values = [
         each for value in context.params.values() for each in (value if type(value) is tuple else [value])

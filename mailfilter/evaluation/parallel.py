@@ -17,6 +17,7 @@ from mailfilter.api.errors import MailfilterError
 from mailfilter.api.progress import Progress, silent
 from mailfilter.processes.children import Child
 from mailfilter.processes.vitals import Vitals
+from mailfilter.processes.watch import UNINTERRUPTIBLE
 
 Job = TypeVar("Job")
 Answer = TypeVar("Answer")
@@ -26,6 +27,12 @@ Answer = TypeVar("Answer")
 class Cores:
     count: int = 1
     progress: Progress = silent
+    preload: tuple[str, ...] = ("sklearn.svm",)
+    """Modules to import once here, rather than in each child of each stage."""
+    prepare: Callable[[], None] | None = None
+    """Each child calls it before its first job."""
+    part_seconds: float | None = None
+    """A child is killed once it has spent this long in one attempt (see processes/attempts.py)."""
 
     def map(self, stage: str, function: Callable[[Job], Answer], jobs: Sequence[Job]) -> list[Answer]:
         """The answers, in the order of the jobs.
@@ -33,7 +40,8 @@ class Cores:
         The work reaches the children by fork, so that neither the mail nor a plugin is ever pickled.
         """
         self.progress(stage, 0, len(jobs))
-        importlib.import_module("sklearn.svm")  # once here, rather than in each child of each stage
+        for module in self.preload:
+            importlib.import_module(module)
         children: dict[Connection, Child] = {}
         answers: dict[int, Answer] = {}
         places = iter(range(len(jobs)))
@@ -41,10 +49,13 @@ class Cores:
             for _ in range(min(max(self.count, 1), len(jobs))):
                 ours, theirs = Pipe()
                 with theirs:
-                    children[ours] = Child(partial(_work, theirs, lambda place: function(jobs[place])))
+                    children[ours] = Child(partial(self._work, theirs, lambda place: function(jobs[place])))
                 ours.send(next(places))
             while len(answers) < len(jobs):
-                for ours in cast(list[Connection], wait(children)):
+                for child in children.values():
+                    if self.part_seconds and child.time_in_part > self.part_seconds:
+                        child.kill(UNINTERRUPTIBLE)
+                for ours in cast(list[Connection], wait(children, self.part_seconds)):
                     place, answer, error = ours.recv()
                     if error:
                         raise error
@@ -62,18 +73,19 @@ class Cores:
             gc.unfreeze()  # forking froze whatever garbage there was
         return [answers[place] for place in range(len(jobs))]
 
+    def _work(self, connection: Connection, job: Callable[[int], Any], vitals: Vitals) -> None:
+        sys.stderr = sys.__stderr__  # the progress bars' stand-in would draw them a second time
+        threadpool_limits(1)  # a core each
+        if self.prepare:
+            self.prepare()
+        while True:
+            place = connection.recv()
+            try:
+                connection.send((place, job(place), None))
+            except Exception as error:
+                error.add_note(traceback.format_exc())  # a traceback is not pickled
+                connection.send((place, None, error))
+
 
 def available() -> int:
     return len(os.sched_getaffinity(0))
-
-
-def _work(connection: Connection, job: Callable[[int], Any], vitals: Vitals) -> None:
-    sys.stderr = sys.__stderr__  # the progress bars' stand-in would draw them a second time
-    threadpool_limits(1)  # a core each
-    while True:
-        place = connection.recv()
-        try:
-            connection.send((place, job(place), None))
-        except Exception as error:
-            error.add_note(traceback.format_exc())  # a traceback is not pickled
-            connection.send((place, None, error))

@@ -8,6 +8,17 @@ from mailfilter.mail.subjects import tagged_as_spam
 
 _JUNKING_POINTS = 5
 _SAYS_SPAM = ("x-spam-flag", "x-spam-status", "x-spam", "x-dspam-result", "x-crm114-status", "x-is-spam")
+_VERDICT_FIELDS = frozenset(
+    (
+        "x-bogosity",
+        "x-spam-status",
+        "x-spam-flag",
+        "x-spam",
+        "x-spamd-result",
+        "x-rspamd-action",
+        "x-rspamd-score",
+    )
+)
 _GIVES_POINTS = ("x-spam-score", "x-spam_score", "x-ms-exchange-organization-scl")
 _DRAWS_POINTS = ("x-spam-level", "x-spam-bar", "x-spam_bar", "x-spamd-bar", "x-rspamd-bar")
 _NUMBER = r"(-?\d{1,9}(?:\.\d{1,20})?(?:e-?\d{1,2})?)"
@@ -26,7 +37,9 @@ def read_marks(message: Message) -> dict[str, Mark]:
     def field(name: str) -> str:
         return message.header(name)[:200].strip().lower()
 
-    marks = {}
+    marks: dict[str, Mark] = {}
+    if not message.has_any(_VERDICT_FIELDS):
+        return marks
     if bogosity := field("x-bogosity"):
         marks["bogofilter"] = Mark(bogosity.startswith(("spam", "yes")), _number("spamicity=", bogosity))
     # mailfilter writes SpamAssassin's two fields itself, whenever it gives a verdict.

@@ -1,7 +1,6 @@
 """A message, as extractors see it."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import ClassVar
 
 from mailfilter.mail import content, mime
@@ -9,6 +8,7 @@ from mailfilter.mail.addresses import NamedAddress, named_addresses
 from mailfilter.mail.budget import Buffer, whole, within_budget
 from mailfilter.mail.content import Attachment
 from mailfilter.mail.identity import identity_of
+from mailfilter.mail.lazy import lazy
 from mailfilter.mail.links import Link, all_links
 from mailfilter.mail.lookalikes import undisguise
 from mailfilter.mail.subjects import untagged
@@ -63,29 +63,33 @@ class Message:
         """Read the header, the MIME parts and the text now, instead of on first use."""
         _ = self.sender_headers, self.text
 
-    @cached_property
+    @lazy
     def scanned(self) -> bytes:
         """The bytes that the scan budget reads. A message made of them has the same features."""
         return within_budget(self.raw)
 
-    @cached_property
+    @lazy
     def _content(self) -> content.Content:
         return Message.guarded_read(self) if Message.guarded_read else content.read(self.scanned)
 
-    @cached_property
+    @lazy
     def headers(self) -> dict[str, list[str]]:
         """Every field's decoded values, by lower-case name. Delivery and other filters add to these."""
         return {name: list(map(mime.decoded, values)) for name, values in self._content.fields.items()}
+
+    def has_any(self, names: frozenset[str]) -> bool:
+        """Whether the header has a field of one of these lower-case names."""
+        return not self._content.fields.keys().isdisjoint(names)
 
     def header(self, name: str) -> str:
         """A field's first value, or an empty string."""
         return mime.decoded(self._content.fields.get(name.lower(), [""])[0])
 
-    @cached_property
+    @lazy
     def sender_headers(self) -> dict[str, list[str]]:
         """The `headers` that are safe to learn from: the same on the wire as in a mailbox."""
         written = self._content.fields.items()
-        fields = {name: list(map(mime.decoded, values)) for name, values in written if name in SENDER_HEADERS}
+        fields = {name: [*map(mime.decoded, values)] for name, values in written if name in SENDER_HEADERS}
         if "subject" in fields:
             fields["subject"] = [undisguise(untagged(fields["subject"][0].strip()[:HEADER_CHARACTERS]))]
             if not fields["subject"][0]:  # a filter may have added the field just for its tag
@@ -101,9 +105,10 @@ class Message:
         """The names and addresses in the first field of this name, such as `reply-to`."""
         return named_addresses(mime.as_written(self._content.fields.get(name.lower(), [""])[0]))
 
-    @cached_property
+    @lazy
     def _author(self) -> NamedAddress:
-        return next(iter(self.addresses("from")), NamedAddress(self.header("from")[:HEADER_CHARACTERS], ""))
+        found = self.addresses("from")
+        return found[0] if found else NamedAddress(self.header("from")[:HEADER_CHARACTERS], "")
 
     @property
     def sender(self) -> str:
@@ -115,7 +120,7 @@ class Message:
         """The display name in `From`, with disguised letters made plain, or an empty string."""
         return undisguise(self._author.name)
 
-    @cached_property
+    @lazy
     def text(self) -> str:
         """What a reader sees: HTML is rendered, and disguised letters are made plain."""
         return _readable(self._content.texts)
@@ -126,7 +131,7 @@ class Message:
         texts = [page.text for page in self._content.pages]
         return self.text if texts == self._content.texts else _readable(texts)
 
-    @cached_property
+    @lazy
     def html(self) -> str:
         """The source of the HTML that is shown, or an empty string."""
         return "\n".join([page.source for page in self._content.pages]).replace("\r", "")
@@ -136,7 +141,7 @@ class Message:
         """Text in the HTML that a reader cannot see."""
         return " ".join([page.hidden_text for page in self._content.pages]).strip()
 
-    @cached_property
+    @lazy
     def links(self) -> list[Link]:
         """The HTML's links, then the URLs written in the text, without any gateway's wrapping."""
         return all_links([link for page in self._content.pages for link in page.links()], self.text)
@@ -150,12 +155,12 @@ class Message:
         """The decoded content of one of `attachments`; None if the message is over 32 MB or unreadable."""
         return content.attachment_bytes(self.raw, attachment)
 
-    @cached_property
+    @lazy
     def attached_messages(self) -> list["Message"]:
         """Messages forwarded as attachments. This reads the whole message, past the scan budget."""
         return [Message(raw) for raw in mime.attached_messages(whole(self.raw))]
 
-    @cached_property
+    @lazy
     def identity(self) -> str:
         """A digest that is the same for every copy of this message, wherever it was delivered."""
         return identity_of(self.scanned)

@@ -7,38 +7,65 @@ from pathlib import Path
 import click
 import msgspec
 
-from mailfilter.cli.options import Settings, json_option, with_settings
-from mailfilter.cli.scanning import figure, judge_files, open_pipeline, recipient_option, summary
-from mailfilter.cli.surviving import survive
+from mailfilter.cli.jobs import in_jobs
+from mailfilter.cli.options import json_option
+from mailfilter.cli.scanning import (
+    figure,
+    mail_in,
+    open_pipeline,
+    recipient_option,
+    summary,
+    warn_of_failures,
+)
+from mailfilter.cli.surviving import reads_a_stream, surviving
 from mailfilter.cli.terminal import printable, progress_bars
 from mailfilter.config import Config
+from mailfilter.mailboxes import Mail
+from mailfilter.policy.decision import Decision
 
 
 @click.command("classify")
 @click.argument("paths", nargs=-1, required=True, type=Path, metavar="PATH...")
 @recipient_option
+@click.option(
+    "--jobs",
+    type=click.IntRange(1),
+    help="Processes for many files; by default one a core, or just one if the model uses a plugin.",
+)
 @json_option
-@with_settings
-def command(settings: Settings, paths: tuple[Path, ...], recipients: tuple[str, ...], as_json: bool) -> None:
+@surviving
+def command(
+    config: Config, paths: tuple[Path, ...], recipients: tuple[str, ...], jobs: int | None, as_json: bool
+) -> None:
     """Print the verdict and score that the daemon would give each message.
 
     A PATH is a message, an mbox, a Maildir, a folder of those, or - for standard input.
     """
-    config = settings.load()
-    survive(config, lambda: _classify(config, paths, recipients, as_json))
-
-
-def _classify(config: Config, paths: tuple[Path, ...], recipients: tuple[str, ...], as_json: bool) -> None:
     pipeline = open_pipeline(config)
-    show_progress = not sys.stdout.isatty()
+    line_of = _as_json if as_json else _as_text
+    # Jobs read ahead, which would keep a stream's answers waiting.
+    if reads_a_stream(click.get_current_context()) or (not jobs and pipeline.snapshots.runs_plugins):
+        jobs = 1
+
+    def judge(mail: Mail) -> tuple[str, str, dict[str, str]]:
+        decision = pipeline.judge_stored(mail.raw, *recipients)
+        return mail.path, line_of(mail.path, decision), decision.result.failures
+
+    show_progress, warned = not sys.stdout.isatty(), set[str]()
     with progress_bars() as progress:
-        for done, (mail, decision) in enumerate(judge_files(pipeline, paths, recipients), 1):
-            if not as_json:
-                line = f"{decision.verdict:9} {figure(decision.score):6} {printable(mail.path)}"
-            else:
-                # msgspec is many times quicker, but refuses a file name that is not UTF-8.
-                row = summary(mail.path, decision)
-                line = msgspec.json.encode(row).decode() if mail.path.isascii() else json.dumps(row)
+        answers = in_jobs(judge, mail_in(paths), jobs, pipeline.snapshots)
+        for done, (path, line, failures) in enumerate(answers, 1):
+            warn_of_failures(path, failures, warned)
             sys.stdout.write(line + "\n")
             if show_progress:
                 progress("Classifying", done, None)
+
+
+def _as_text(path: str, decision: Decision) -> str:
+    return f"{decision.verdict:9} {figure(decision.score):6} {printable(path)}"
+
+
+def _as_json(path: str, decision: Decision) -> str:
+    """msgspec is many times quicker, but refuses a file name that is not UTF-8."""
+    row = summary(path, decision)
+    return msgspec.json.encode(row).decode() if path.isascii() else json.dumps(row)

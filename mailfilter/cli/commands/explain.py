@@ -11,7 +11,14 @@ import msgspec
 
 from mailfilter.admin.explaining import sentences
 from mailfilter.cli.options import json_option
-from mailfilter.cli.scanning import figure, judge_files, open_pipeline, recipient_option, summary
+from mailfilter.cli.scanning import (
+    figure,
+    mail_in,
+    open_pipeline,
+    recipient_option,
+    summary,
+    warn_of_failures,
+)
 from mailfilter.cli.storing import with_store
 from mailfilter.cli.terminal import printable
 from mailfilter.config import Config
@@ -55,7 +62,10 @@ def _of_history(config: Config, any_id: str) -> Iterator[Report]:
 def _of_files(config: Config, path: Path, recipients: tuple[str, ...], top: int) -> Iterator[Report]:
     pipeline = open_pipeline(config)
     model = pipeline.snapshots.model
-    for mail, decision in judge_files(pipeline, [path], recipients):
+    warned: set[str] = set()
+    for mail in mail_in([path]):
+        decision = pipeline.judge_stored(mail.raw, *recipients)
+        warn_of_failures(mail.path, decision.result.failures, warned)
         result, ruling, said = decision.result, decision.ruling, sentences(record_of(decision))
         members = explain(model, Message(mail.raw), attempt) if model and result.votes else {}
         lines = [f"{mail.path}: {decision.heading.subject}", *said]
