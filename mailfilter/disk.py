@@ -8,6 +8,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
+_MFD_CLOEXEC = 1
+
 
 def make_folder(path: Path) -> Path:
     if not path.is_dir():
@@ -40,6 +42,16 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     finally:
         draft.unlink(missing_ok=True)
     sync_folder(path.parent)
+
+
+def memory_file(name: str) -> int:
+    """The descriptor of a file that needs no disk. Some builds of Python, such as conda's, lack the call."""
+    import ctypes
+
+    descriptor: int = ctypes.CDLL(None, use_errno=True).memfd_create(name.encode(), _MFD_CLOEXEC)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return descriptor
 
 
 def sync_folder(path: Path) -> None:

@@ -11,6 +11,7 @@ import sys
 from contextlib import suppress
 from typing import Any
 
+from mailfilter import disk
 from mailfilter.metrics.daemon import LOG_DROPPED
 
 STDOUT, STDERR = 1, 2
@@ -21,7 +22,7 @@ PIPE_BYTES = 256 << 10
 
 # All of the daemon's processes share these. A terminal, a TCP socket or a disk that fills up may take only
 # the start of a line, and then whichever process writes next sends the rest first.
-_turns = os.memfd_create("log")
+_turns = disk.memory_file("log")
 _takes_whole_lines = True
 _rest = mmap.mmap(-1, LINE_BYTES)
 _shared = memoryview(mmap.mmap(-1, 2 * 8)).cast("Q")

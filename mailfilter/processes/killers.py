@@ -59,7 +59,7 @@ class Killers:
                 os.posix_fallocate(file.fileno(), 0, _HEAD.size + SLOTS * _ENTRY.size)
             self._file = os.open(path, os.O_RDWR | os.O_NOFOLLOW)
         except OSError:
-            self._file = os.memfd_create("killers")
+            self._file = disk.memory_file("killers")
         self._head = b""
         self._added = 0
         self._parts: dict[bytes, _Parts] = {}

@@ -10,6 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 from mailfilter.admin.doctor import account, folders
+from mailfilter.admin.setup.shipped import shipped
 from mailfilter.cli import mailfilter
 from mailfilter.scoring.published import model_file
 from tests.support.daemon import Daemon
@@ -133,3 +134,13 @@ def test_root_is_told_what_the_daemons_account_cannot_reach(site, tmp_path, monk
     (tmp_path / "read-maildirs.conf").write_text("[Service]\nAmbientCapabilities=CAP_DAC_READ_SEARCH\n")
     assert list(troubles(site)) == ["next hop", "state"]
     assert os.geteuid() == 0
+
+
+def test_a_folder_that_the_drop_in_does_not_grant_is_a_fault(site, tmp_path, monkeypatch):
+    monkeypatch.setattr(account, "DROP_INS", tmp_path)
+    granted = shipped("systemd/mailfilter.service.d/read-maildirs.conf") + f"BindPaths={site.state.parent}\n"
+    (tmp_path / "read-maildirs.conf").write_text(granted)
+    site.config_file.write_text(f'learning.junk_folders = ["{tmp_path}/*/.Junk"]')
+    assert f"cannot see {tmp_path}/*/.Junk" in troubles(site)["sandbox"]
+    (tmp_path / "more.conf").write_text(f'[Service]\nBindReadOnlyPaths="-{tmp_path}"\n')
+    assert "sandbox" in troubles(site, status="ok")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mailfilter.admin.doctor import folders, lookups, network, parts, running
+from mailfilter.admin.doctor import folders, lookups, network, parts, running, sandbox
 from mailfilter.admin.doctor.account import Account
 from mailfilter.admin.doctor.finding import Finding
 from mailfilter.admin.status import Activity, activity
@@ -24,6 +24,7 @@ def examine(config: Config) -> Iterator[Finding]:
     yield from folders.state(config, account)
     yield from folders.watched(config, account)
     yield from folders.users(config, account)
+    yield from sandbox.grants(config)
     yield from folders.inotify(config)
     if registry:
         yield from lookups.servers(config, registry, account)

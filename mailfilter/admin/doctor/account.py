@@ -1,5 +1,6 @@
 """The account that the daemon runs as. Root may do anything, so its own permissions prove nothing."""
 
+import encodings.idna  # noqa: F401  (sockets load it late, when the account may be unable to read Python)
 import os
 import pwd
 from collections.abc import Iterator
@@ -9,6 +10,11 @@ from pathlib import Path
 from typing import Self
 
 DROP_INS = Path("/etc/systemd/system/mailfilter.service.d")
+
+
+def drop_ins() -> str:
+    """The text of all the unit's drop-ins."""
+    return "\n".join(path.read_text(errors="replace") for path in DROP_INS.glob("*.conf"))
 
 
 @dataclass(frozen=True)
@@ -47,6 +53,5 @@ class Account:
             os.setgroups(groups)
 
     def reading(self) -> AbstractContextManager[None]:
-        """The same, unless the systemd drop-in that lets the daemon read any file is installed."""
-        reads_all = any(b"CAP_DAC_READ_SEARCH" in path.read_bytes() for path in DROP_INS.glob("*.conf"))
-        return nullcontext() if reads_all else self.acting()
+        """The same, unless the systemd drop-in that lets the daemon read any file in sight is installed."""
+        return nullcontext() if "CAP_DAC_READ_SEARCH" in drop_ins() else self.acting()

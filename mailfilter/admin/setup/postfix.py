@@ -82,6 +82,7 @@ class Postfix:
         # Locally submitted mail would bounce on a rejection, so that list keeps what it had.
         if _names(main["non_smtpd_milters"], milter):
             main = main.with_value("non_smtpd_milters", _others(main["non_smtpd_milters"], milter, ", "))
+            self._note("non_smtpd_milters no longer follows smtpd_milters: add or remove milters in both.")
         for entry in reversed(self.entries):
             if _names(local := main.expand(entry.options.get("non_smtpd_milters", "")), milter):
                 master = entry.with_option(master, "non_smtpd_milters", _others(local, milter, ","))
