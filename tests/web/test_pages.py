@@ -1,5 +1,6 @@
 """What the postmaster sees and does."""
 
+import asyncio
 import html
 import io
 import re
@@ -7,9 +8,13 @@ import time
 
 import pytest
 
+from mailfilter.api.envelope import Envelope
 from mailfilter.delivery.copies import Copies
 from mailfilter.labels import label_queue
-from mailfilter.store import models
+from mailfilter.pipeline.parts import Parts
+from mailfilter.pipeline.stages import Pipeline
+from mailfilter.policy.decision import Action, Fate
+from mailfilter.store import models, schema
 from tests.support.browser import PAGES
 from tests.support.mail import compose, ham, spam
 from tests.support.site import Site
@@ -81,6 +86,21 @@ def test_a_message_is_found_by_either_id_and_shows_its_votes_and_facts(site):
     assert subjects(postmaster.get("/history?id=4ab12")) == ["Wanted"]
     page = postmaster.get(f"/history?id={record.id.upper()}", follow_redirects=True).text
     assert all(each in page for each in ("judged to be good mail", "0.250", "<code>spf:pass</code>"))
+
+
+@pytest.mark.parametrize(
+    ("config", "login", "copied"),
+    [("", "", False), ("history.copy_days = 1", "", True), ("history.copy_days = 1", "ann", False)],
+)
+def test_only_inbound_mail_is_copied_and_only_if_asked(site, config, login, copied):
+    async def deliver(decision):
+        return Fate.PASSED, "", None
+
+    site.configure(config)
+    outcomes = []
+    pipeline = Pipeline(Parts(site.console.node.live()), outcomes.append)
+    asyncio.run(pipeline.run(ham(1), Envelope(user=login), Action.REJECT, deliver))
+    assert bool(outcomes[0].copy) == copied
 
 
 def test_learning_is_offered_only_while_a_copy_is_kept(site, actions):
@@ -195,6 +215,10 @@ def test_labels_are_mended_and_a_model_is_rolled_back_once(site):
     assert "as text" in postmaster.get(f"/learning/examples/{doubtful}").text
     postmaster.post("/learning/relabel", id=doubtful, label="forget")
     assert site.status()["examples"] == {"ham": 25, "spam": 24}
+
+    with site.console.node.database.write() as db:
+        db.execute(schema.examples.update().filter_by(label="ham").values(standing="contradicted"))
+    assert all("has left out 25 labels" in postmaster.get(path).text for path in ("/", "/learning"))
 
     assert f"Back at model {first}" in postmaster.post("/learning/rollback", live=second).text
     assert "has changed since" in postmaster.post("/learning/rollback", live=second).text
