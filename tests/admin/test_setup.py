@@ -259,3 +259,9 @@ def test_the_offered_learn_reads_the_mailboxes(tmp_path):
     assert (evaluate[1], evaluate[2:]) == ("evaluate", learn[2:])
     said = subprocess.check_output(learn, text=True)
     assert "2 ham" in said and "1 spam" in said, said
+
+
+def test_the_folders_of_an_existing_config_are_granted(tmp_path):
+    learning = '[learning]\njunk_folders = ["/srv/my mail/*/.Junk"]\nspam = ["/srv/traps"]\n'
+    server = Server(tmp_path, {CONFIG: f'milter.listen = "127.0.0.1:10028"\n{learning}'})
+    assert '+ BindReadOnlyPaths="-/srv/my mail" -/srv/traps\n' in server.setup()

@@ -23,11 +23,6 @@ class Mailboxes:
     junk_name: str
     """The mailbox that spam is to be filed to."""
 
-    @property
-    def trees(self) -> list[str]:
-        """The folders that hold all of the Maildirs, those of future users included."""
-        return sorted({os.path.dirname(pattern.partition("*")[0]) for pattern in self.maildirs})
-
 
 def find_mailboxes(root: Root, postfix: Postfix, dovecot: Dovecot) -> Mailboxes:
     driver, path, nested = dovecot.mail_location()

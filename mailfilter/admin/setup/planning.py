@@ -1,6 +1,8 @@
 """Working out what `setup` should do on a server. Nothing here changes it."""
 
+import os
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from mailfilter.admin.setup import service
 from mailfilter.admin.setup.dovecot import RULE, Dovecot
@@ -12,8 +14,7 @@ from mailfilter.admin.setup.root import Root
 from mailfilter.admin.setup.service import CONFIG
 from mailfilter.admin.setup.steps import RELOADS, Command, Program, Step
 from mailfilter.api.errors import MailfilterError
-from mailfilter.config import SYSTEM_CONFIG, SYSTEM_STATE, load_config
-from mailfilter.config.serving import Address
+from mailfilter.config import SYSTEM_CONFIG, SYSTEM_STATE, Config, load_config
 
 START: list[Command] = [
     ("systemd-sysusers", "mailfilter.conf"),
@@ -40,32 +41,21 @@ def plan_setup(root: Root, journal: Journal) -> Plan:
     note = plan.notes.append
     postfix, dovecot = Postfix(journal.original, note), Dovecot(root, journal.original)
     mailboxes = find_mailboxes(root, postfix, dovecot)
-    files = service.unit_files(mailboxes.trees)
     if root.exists(CONFIG):
-        listen, release_port, shadow = _read_config(root)
+        files, config = {}, load_config(root.locate(CONFIG))
         note(f"{CONFIG} exists, and stays as it is.")
+    elif journal.original(service.UNIT) and postfix.free_port(10025) != 10025:
+        raise MailfilterError("mailfilter seems to be Postfix's proxy on port 10025; take that out first")
     else:
-        release_port = postfix.free_port(10026)
-        metrics_port = postfix.free_port(10027, release_port)
-        listen = Address(f"127.0.0.1:{postfix.free_port(10028, release_port, metrics_port)}")
-        shadow = bool(earlier_filter(root, postfix, listen) or later_filter(root, postfix))
-        values: dict[str, object] = {"smtp.enabled": False, "milter.listen": listen}
-        values["smtp.next_hop"] = f"smtp://127.0.0.1:{release_port}"
-        found = {
-            "metrics.listen": metrics_port != 10027 and f"127.0.0.1:{metrics_port}",
-            "smtp.hostname": postfix.hostname(),
-            "dns.resolvers": service.resolvers(root),
-            "policy.own_domains": postfix.domains(),
-            "policy.shadow": shadow,
-            "learning.junk_folders": mailboxes.junk_folders,
-        }
-        files[CONFIG] = service.config_text(values | {key: value for key, value in found.items() if value})
-        if not found["dns.resolvers"]:
-            note("/etc/resolv.conf names no resolver, so SPF, DKIM and DMARC stay off: set dns.resolvers.")
-    if journal.original(service.UNIT) and CONFIG in files and postfix.free_port(10025) != 10025:
+        values = _found_settings(root, postfix, mailboxes)
+        files, config = {CONFIG: service.config_text(values)}, load_config(Path(os.devnull), values)
+    if not (listen := config.milter.listen):
         raise MailfilterError(
-            "mailfilter seems to be Postfix's proxy on port 10025 already; take that out first"
+            f"{CONFIG} exists and has no `milter.listen`; set that, or move the file away to get a new one"
         )
+    files |= service.unit_files(config)
+    hop = config.smtp.next_hop
+    release_port = hop.address.port if hop.protocol == "smtp" and hop.address.host == "127.0.0.1" else None
     plan.milter = postfix.milter_name(listen)
     filing = dovecot.with_rule(mailboxes.junk_name) if dovecot.is_present and not dovecot.lacks_sieve else {}
     checked, reloaded = RELOADS[Program.DOVECOT]
@@ -83,25 +73,45 @@ def plan_setup(root: Root, journal: Journal) -> Plan:
     plan.steps = [
         step for step in plan.steps if step.changes or (step is plan.steps[0] and plan.steps[-1].changes)
     ]
-    plan.notes += _filing_notes(postfix, dovecot, mailboxes)
-    plan.notes += _shadow_notes(root, postfix, plan.milter) if shadow else []
+    plan.notes += _config_notes(config) + _filing_notes(postfix, dovecot)
+    plan.notes += _shadow_notes(root, postfix, plan.milter) if config.policy.shadow else []
     plan.lessons = _lessons(root, mailboxes)
     return plan
 
 
-def _read_config(root: Root) -> tuple[Address, int | None, bool]:
-    """The milter's address, the port of this host that released mail goes to, and whether we shadow."""
-    config = load_config(root.locate(CONFIG))
-    if not config.milter.listen:
-        raise MailfilterError(
-            f"{CONFIG} exists and has no `milter.listen`; set that, or move the file away to get a new one"
+def _found_settings(root: Root, postfix: Postfix, mailboxes: Mailboxes) -> dict[str, object]:
+    """The keys of a new config, with their values."""
+    release_port = postfix.free_port(10026)
+    metrics_port = postfix.free_port(10027, release_port)
+    listen = f"127.0.0.1:{postfix.free_port(10028, release_port, metrics_port)}"
+    found = {
+        "smtp.next_hop": f"smtp://127.0.0.1:{release_port}",
+        "smtp.hostname": postfix.hostname(),
+        "milter.listen": listen,
+        "metrics.listen": metrics_port != 10027 and f"127.0.0.1:{metrics_port}",
+        "dns.resolvers": service.resolvers(root),
+        "policy.own_domains": postfix.domains(),
+        "policy.shadow": bool(earlier_filter(root, postfix, listen) or later_filter(root, postfix)),
+        "learning.junk_folders": mailboxes.junk_folders,
+    }
+    return {"smtp.enabled": False} | {key: value for key, value in found.items() if value}
+
+
+def _config_notes(config: Config) -> list[str]:
+    notes = []
+    if not config.dns.resolvers:
+        notes.append("No resolver is set, so SPF, DKIM and DMARC stay off: set dns.resolvers.")
+    if not config.learning.junk_folders:
+        notes.append(
+            "No Maildirs are known, so users' moves teach nothing yet: set learning.junk_folders and run "
+            "this again, or use IMAPSieve (docs/learning.md)."
         )
-    hop = config.smtp.next_hop
-    is_local = hop.protocol == "smtp" and hop.address.host == "127.0.0.1"
-    return config.milter.listen, hop.address.port if is_local else None, config.policy.shadow
+    if "/home" in service.granted_folders(config):
+        notes.append(f"The daemon may read all of /home. To grant less, edit {service.READ_MAILDIRS}.")
+    return notes
 
 
-def _filing_notes(postfix: Postfix, dovecot: Dovecot, mailboxes: Mailboxes) -> list[str]:
+def _filing_notes(postfix: Postfix, dovecot: Dovecot) -> list[str]:
     notes = []
     delivery = " ".join(
         postfix.main[name] for name in ("virtual_transport", "mailbox_transport", "mailbox_command")
@@ -113,11 +123,6 @@ def _filing_notes(postfix: Postfix, dovecot: Dovecot, mailboxes: Mailboxes) -> l
     elif "lmtp" not in delivery and "dovecot" not in delivery:
         notes.append(
             "Postfix does not seem to deliver through Dovecot; only mail that does is filed to Junk."
-        )
-    if not mailboxes.maildirs:
-        notes.append(
-            "No Maildirs were found, so users' moves teach nothing yet: set learning.junk_folders, or use "
-            "IMAPSieve (docs/learning.md)."
         )
     return notes
 

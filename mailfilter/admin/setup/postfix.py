@@ -100,7 +100,11 @@ class Postfix:
         """What a port's own smtpd_milters must become, or None if the port is right as it is."""
         options = entry.options
         own = options.get("smtpd_milters")
-        has_ours = _names(main.expand("$smtpd_milters" if own is None else own), milter)
+        lists = (
+            "$smtpd_milters" if own is None else own,
+            options.get("smtpd_milter_maps", "$smtpd_milter_maps"),
+        )
+        has_ours = _names(main.expand(" ".join(lists)), milter)
         skips = "no_milters" in main.expand(
             options.get("receive_override_options", "$receive_override_options")
         )

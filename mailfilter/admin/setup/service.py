@@ -11,7 +11,7 @@ from pathlib import Path
 
 from mailfilter.admin.setup.root import Root
 from mailfilter.admin.setup.shipped import SHIPPED, shipped
-from mailfilter.config import SYSTEM_CONFIG
+from mailfilter.config import SYSTEM_CONFIG, Config
 from mailfilter.config.checks import DnsServer
 
 UNIT = "/etc/systemd/system/mailfilter.service"
@@ -47,11 +47,18 @@ def config_text(values: Mapping[str, object]) -> str:
     return text
 
 
-def unit_files(readable: list[str]) -> dict[str, str]:
-    """`readable` are the folders of mail that the daemon is to be granted."""
+def granted_folders(config: Config) -> list[str]:
+    """What a daemon that learns from users' Maildirs must see of mail, that of future users included."""
+    learning = config.learning
+    trees = {os.path.dirname(str(pattern).partition("*")[0]) for pattern in learning.junk_folders}
+    others = (*learning.ham, *learning.spam, *learning.ham_reports, *learning.spam_reports)
+    return sorted({*trees, *map(str, others)}) if trees else []
+
+
+def unit_files(config: Config) -> dict[str, str]:
     unit = shipped(SAMPLES[UNIT]).replace("/opt/mailfilter/bin/mailfilter", _word(PROGRAM))
     files = {SYSUSERS: shipped(SAMPLES[SYSUSERS]), UNIT: unit}
-    if readable:
+    if readable := granted_folders(config):
         program = {sys.prefix, sys.base_prefix, os.path.realpath(sys.base_prefix), str(SHIPPED)}
         outermost = [
             each
