@@ -6,7 +6,6 @@ Nothing here reads a signature or a thread header, since a sender can simply wri
 import re
 from collections.abc import Iterator
 from enum import Enum
-from functools import lru_cache
 from itertools import takewhile
 
 from mailfilter.builtin.extractors.posts import is_post
@@ -72,7 +71,6 @@ _TIME = re.compile(r":(?<=\d:)[0-5]\d\b")
 _MILLIONS = re.compile(r",(?<=\d,)\d{3},000")
 _DIGIT = re.compile(r"\d")
 _BETWEEN_WORDS = b" \t\n\r-'&_"
-_registered = lru_cache(maxsize=4096)(registered_domain)
 
 
 def traits(message: Message) -> list[Trait]:
@@ -154,7 +152,7 @@ def _links(message: Message, organisation: str, unnamed: bool) -> Iterator[Trait
     links = [(link, host) for link in message.links[:_LINKS] if (host := link.domain[-255:])]
     if is_post(message):  # The list's footer links to the list.
         home = domain_of(message.header("list-post").partition(">")[0])
-        links = [(link, host) for link, host in links if _registered(host) != home]
+        links = [(link, host) for link, host in links if registered_domain(host) != home]
     if not links:
         return
     pages, hosts = {link.url for link, _ in links}, {host for _, host in links}

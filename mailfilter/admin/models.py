@@ -11,6 +11,7 @@ def train_now(node: Node, progress: Progress, *, force: bool = False) -> Report:
     """Read the watched folders and train in this process. `force` overrules the guard and a rollback."""
     node.registry.check(node.config.ensemble)
     if node.config.learning.enabled:
+        node.parsed = set()  # so that the training need not try them again
         read_everything(node, progress)
     with node.database.lock("training", wait=True):
         return retrain(node, node.registry.digest(node.config.ensemble), progress, force=force)

@@ -13,6 +13,8 @@ from mailfilter.daemon import log, log_outlet, worker
 from mailfilter.daemon.health import Health, Status
 from mailfilter.daemon.listeners import Listeners, address_of
 from mailfilter.disk import make_folder
+from mailfilter.mail.charsets import as_text
+from mailfilter.mail.domains import registered_domain
 from mailfilter.metrics.exposition import Sheets
 from mailfilter.pipeline import checks
 from mailfilter.processes import troubles
@@ -39,7 +41,14 @@ def prepare(load: Callable[[], Config]) -> tuple[Config, Registry]:
     registry.check(config.ensemble)
     frontends.check(config)
     checks.verify(config, registry)
+    _load_what_is_shared()
     return config, registry
+
+
+def _load_what_is_shared() -> None:
+    """These load on first use, which would cost each process the memory, and some message the wait."""
+    registered_domain("example.org")
+    as_text(b"\xff")
 
 
 def _make_state(config: Config) -> None:

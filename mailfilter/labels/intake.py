@@ -49,7 +49,7 @@ class Intake:
 
     def add(self, message: Message, label: Label, source: str, at: float, *, repeat: bool = False) -> None:
         message = self.as_stored(message)
-        if label == "forget" or _unparsable(message, source):
+        if label == "forget" or self._unparsable(message, source):
             raw = b"" if label == "forget" else message.scanned
             self._queue(Lesson(message.identity, raw, label, source, at, repeat))
             return
@@ -74,7 +74,7 @@ class Intake:
     def add_presumed_ham(self, message: Message, source: str, at: float) -> None:
         """Mail that a user merely sent or kept. It corrects nothing, and yields to what they said."""
         message = self.as_stored(message)
-        if not _unparsable(message, source):
+        if not self._unparsable(message, source):
             self._queue(
                 Lesson(message.identity, message.scanned, "ham", source, at, True, sender=message.sender)
             )
@@ -111,6 +111,14 @@ class Intake:
         self._lessons.append(lesson)
         self._bytes += len(lesson.raw)
 
+    def _unparsable(self, message: Message, source: str) -> bool:
+        """Such a message keeps its label, for a release that can parse it. Until then it teaches nothing."""
+        if fault := parse_fault(message):
+            log.warning("message %s from %s cannot be parsed: %s", message.identity[:12], source, fault)
+        elif self._node.parsed is not None:
+            self._node.parsed.add(message.identity)
+        return bool(fault)
+
     def _facts(self, message: Message) -> Facts:
         """What the checks found when the message arrived, or else what a trusted verifier wrote on it."""
         with self._node.database.read() as db:
@@ -136,10 +144,3 @@ def _is_forged(message: Message, facts: Facts) -> bool:
 
 def move_of(message: Message) -> Move:
     return Move(blamed_for(message), list_name(message), is_bulk(message))
-
-
-def _unparsable(message: Message, source: str) -> bool:
-    """Such a message keeps its label, for a release that can parse it. Until then it teaches nothing."""
-    if fault := parse_fault(message):
-        log.warning("message %s from %s cannot be parsed: %s", message.identity[:12], source, fault)
-    return bool(fault)

@@ -1,16 +1,19 @@
 """Connecting to each kind of database."""
 
+from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, make_url
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError
 
 from mailfilter import disk
 from mailfilter.api.errors import ConfigError
 from mailfilter.config import Config
 from mailfilter.store.errors import StoreError
+
+if TYPE_CHECKING:
+    from sqlalchemy.dialects import postgresql, sqlite
 
 _BUSY_SECONDS = 30
 # Either side notices within about 20 s that the other's host has gone, which also frees its locks.
@@ -41,9 +44,12 @@ def connect(url: URL) -> Engine:
     return _sqlite(url) if url.drivername == "sqlite" else _postgresql(url)
 
 
-def upsert(db: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
+def upsert(db: Connection, table: Table) -> "postgresql.Insert | sqlite.Insert":
     """An insert that can say what to do with a row that is already there."""
-    return (postgresql.insert if db.dialect.name == "postgresql" else sqlite.insert)(table)
+    insert: postgresql.Insert | sqlite.Insert = import_module(
+        f"sqlalchemy.dialects.{db.dialect.name}"
+    ).insert(table)
+    return insert
 
 
 def _sqlite(url: URL) -> Engine:

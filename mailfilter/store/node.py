@@ -21,6 +21,8 @@ class Node:
         self.installer = Installer(config.state, self.database, registry)
         attempts.begin(config)
         self.deadline: Call = attempts.attempt
+        self.parsed: set[str] | None = None
+        """If it is a set, it collects the identities of the messages that are taken in and parse well."""
 
     def live(self) -> Snapshots:
         """The model and corrections as the workers have them."""

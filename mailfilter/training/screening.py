@@ -34,11 +34,11 @@ def harmless(
     # An example that has a score was in a training, so the same code will parse it again.
     only_new = len(chosen) > LARGE_STORE and all_was_well and not killers
     doubted = [each for each in chosen if each.score is None] if only_new else chosen
-    left_out = {}
+    left_out, parsed = {}, node.parsed or ()
     for done, (example, raw) in enumerate(examples.with_bodies(db, doubted), 1):
         if killers.parts(raw[:HEAD_BYTES]):
             left_out[example.identity] = f"it is on the list in {killers.path}"
-        elif fault := parse_fault(Message(raw)):
+        elif example.identity not in parsed and (fault := parse_fault(Message(raw))):
             left_out[example.identity] = f"it cannot be parsed: {fault}"
         progress("Checking examples", done, len(doubted))
     for identity, why in islice(left_out.items(), NAMED):
