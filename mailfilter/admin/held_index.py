@@ -1,5 +1,6 @@
-"""The quarantine's contents for a process that is asked again and again. Each file is read only once."""
+"""The quarantine's contents for a process that is asked again and again. A file is read once per change."""
 
+import os
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -13,10 +14,11 @@ from mailfilter.store.record import Query, Record
 class _Entry(NamedTuple):
     record: Record
     columns: dict[str, str]
+    size: int
 
 
 class HeldIndex:
-    """Threads may share it. A file that was rewritten for fewer recipients has a new inode."""
+    """Threads may share it."""
 
     def __init__(self, config: Config, damaged: Callable[[str], None]) -> None:
         self._quarantine, self._damaged = Quarantine(config), damaged
@@ -30,8 +32,11 @@ class HeldIndex:
         known, matches = self._known, query.matcher()
         for file in files:
             entry = known[file] if file in known else known.setdefault(file, self._read(file))
-            if entry and matches(*entry):
-                yield entry.record
+            if entry and matches(entry.record, entry.columns):
+                if _has_lost_recipients(file, entry):
+                    entry = known[file] = self._read(file)
+                if entry and matches(entry.record, entry.columns):
+                    yield entry.record
 
     def warm(self) -> None:
         """Read every file now, so that the first user to come need not wait for that."""
@@ -40,10 +45,22 @@ class HeldIndex:
 
     def _read(self, file: StoredFile) -> _Entry | None:
         try:
-            record = summary(file.held())
+            held = file.held()
+            size = held.path.stat().st_size  # first, so that a change while we read shows the next time
+            record = summary(held)
         except FileNotFoundError:  # released or expired meanwhile
             return None
         except (MailfilterError, PermissionError) as error:
             self._damaged(str(error))
             return None
-        return _Entry(record, record.searchable())
+        return _Entry(record, record.searchable(), size)
+
+
+def _has_lost_recipients(file: StoredFile, entry: _Entry) -> bool:
+    """A release to some recipients shortens the file. Its inode is no sign, since inodes are used again."""
+    try:
+        return (
+            len(entry.record.recipients) > 1 and os.stat(f"{file.folder}/{file.name}").st_size != entry.size
+        )
+    except FileNotFoundError:
+        return True

@@ -54,7 +54,6 @@ class StoredFile(NamedTuple):
     """A held message's entry in its folder. It is cheap to make, and it sorts by time."""
 
     name: str
-    inode: int
     folder: str
     rejected: bool
 
@@ -84,7 +83,7 @@ class Quarantine:
                 with suppress(FileNotFoundError), os.scandir(part) as listing:
                     for entry in listing:
                         if containing in entry.name and FILE_NAME.match(entry.name):
-                            yield StoredFile(entry.name, entry.inode(), part, rejected)
+                            yield StoredFile(entry.name, part, rejected)
 
     def entries(self) -> list[Held]:
         """Oldest first."""

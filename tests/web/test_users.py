@@ -2,6 +2,7 @@
 
 import email
 import email.policy
+import os
 import re
 import time
 
@@ -172,3 +173,18 @@ def test_mail_stays_held_when_the_next_hop_fails(site):
     site.hop.answers["greeting"] = HANG_UP
     page = site.visitor().post(f"{path}/{held}", do="release", back=path).text
     assert "try again later" in page and "Offer" in page and "127.0.0.1" not in page
+
+
+def test_a_page_forgets_each_recipient_who_has_released_a_message(site):
+    users = [f"{name}@example.org" for name in ("ann", "ben", "cy", "di", "ed")]
+    held, visitor = site.hold("Offer", *users), site.visitor()
+    (file,) = site.state.glob("quarantine/new/*")
+    os.link(file, first := site.folder / "first")
+    for user in users[:-1]:
+        assert "Offer" in visitor.get(path := page_of(site, user)).text
+        visitor.post(f"{path}/{held}", do="release", follow=False)
+        first.write_bytes(file.read_bytes())  # A file system may give the new file its former inode.
+        file.unlink()
+        os.link(first, file)
+        assert "Nothing is held" in visitor.get(path).text
+    assert re.findall(r"\w+@example.org", site.postmaster().get("/quarantine").text) == users[-1:]
