@@ -2,15 +2,18 @@
 
 import os
 import re
+import shutil
 import time
 from types import SimpleNamespace
 
 import pytest
+from jinja2 import FileSystemBytecodeCache
 
 from mailfilter.admin.password import Password
 from mailfilter.daemon import log
 from mailfilter.delivery import maildir
 from mailfilter.store import history
+from mailfilter.store.database import Database
 from mailfilter.store.record import Record
 from mailfilter.web.app import create_app
 from mailfilter.web.context import Console
@@ -43,8 +46,8 @@ class Visitor:
 
 
 class WebSite(Site):
-    def __init__(self, folder, hop, registry):
-        self.hop, self._registry = hop, registry
+    def __init__(self, folder, hop, registry, templates):
+        self.hop, self._registry, self._templates = hop, registry, templates
         super().__init__(folder, CONFIG)
 
     def configure(self, text):
@@ -52,6 +55,7 @@ class WebSite(Site):
         self.console = Console(self.config, self._registry)
         self.console.main_thread = SimpleNamespace(call=lambda function: function())
         self.app = create_app(self.console)
+        self.app.jinja_env.bytecode_cache = self._templates
 
     def visitor(self, address="127.0.0.1"):
         return Visitor(self.app, address)
@@ -87,10 +91,24 @@ class WebSite(Site):
         return [re.findall(r"<(.*?)>", b"".join(each.rcpts).decode()) for each in self.hop.messages]
 
 
+@pytest.fixture(scope="session")
+def templates(tmp_path_factory):
+    """Compiling the templates and making a store would otherwise take most of each test's time."""
+    return FileSystemBytecodeCache(str(tmp_path_factory.mktemp("templates")))
+
+
+@pytest.fixture(scope="session")
+def empty_state(tmp_path_factory):
+    made = Site(tmp_path_factory.mktemp("empty"))
+    with Database(made.config).read():
+        return made.state
+
+
 @pytest.fixture
-def site(tmp_path, registry):
+def site(tmp_path, registry, templates, empty_state):
+    shutil.copytree(empty_state, tmp_path / "state")
     with Hop() as hop:
-        yield WebSite(tmp_path, hop, registry)
+        yield WebSite(tmp_path, hop, registry, templates)
 
 
 @pytest.fixture

@@ -181,7 +181,8 @@ def test_a_page_forgets_each_recipient_who_has_released_a_message(site):
     (file,) = site.state.glob("quarantine/new/*")
     os.link(file, first := site.folder / "first")
     for user in users[:-1]:
-        assert "Offer" in visitor.get(path := page_of(site, user)).text
+        path = page_of(site, user)
+        assert "Offer" in visitor.get(path).text
         visitor.post(f"{path}/{held}", do="release", follow=False)
         first.write_bytes(file.read_bytes())  # A file system may give the new file its former inode.
         file.unlink()
