@@ -193,7 +193,7 @@ def test_a_chrooted_postfix_reaches_a_unix_milter_where_the_drop_in_puts_it(clea
     postfix = cleanup(Postfix())
     drop_in = (SHIPPED.parent / "systemd/mailfilter.service.d/postfix-socket.conf").read_text()
     drop_in = drop_in.replace("/var/spool/postfix", f"{postfix.folder}/queue").replace("-o mailfilter", "")
-    subprocess.run(re.search(r"ExecStartPre=\+(.*)", drop_in)[1].split(), check=True)
+    subprocess.run(re.search(r"install -d .*", drop_in)[0].split(), check=True)
     listen, named = re.findall(r'unix:[^"\s]+', drop_in)
     with Daemon(postfix.folder / "daemon", "--milter", listen):
         postfix.chroot = True
