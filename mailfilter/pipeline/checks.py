@@ -162,21 +162,24 @@ class Checks:
         return bool(self._running)
 
     async def run(self, message: Message, envelope: Envelope) -> Checked:
-        tasks = {
+        waited_for = [each for each in self._running if not each.down]
+        trials = {
             each: self._start(each, message, envelope)
             for each in self._running
-            if not (each.down and len(each.tasks) >= TRIALS)
+            if each.down and len(each.tasks) < TRIALS
         }
-        trials = [task for each, task in tasks.items() if each.down]
+        tasks = {each: self._start(each, message, envelope) for each in waited_for[1:]}
+        # The first needs no task of its own, and most sites have only that one.
+        answers = {waited_for[0]: await self._attempt(waited_for[0], message, envelope)} if waited_for else {}
         for each, task in tasks.items():
-            if not each.down:
-                await task
-        if trials := [task for task in trials if not task.done()]:
-            await asyncio.wait(trials, timeout=TRIAL_SECONDS)
+            answers[each] = await task
+        if trials:
+            await asyncio.wait(trials.values(), timeout=TRIAL_SECONDS)
+            answers |= {each: task.result() for each, task in trials.items() if task.done()}
         facts: dict[str, str] = {}
         failures = {}
         for each in self._running:
-            found = tasks[each].result() if each in tasks and tasks[each].done() else "it is not answering"
+            found = answers.get(each, "it is not answering")
             if isinstance(found, str):
                 failures[each.part] = found
             else:
