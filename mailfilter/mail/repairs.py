@@ -22,7 +22,8 @@ _MIME_FIELD = re.compile(
 _SENTENCE = re.compile(rb"\n(?!(?:from|to|cc|subject|date|sender|received|references):)\w++:.*+\n\Z", re.I)
 """A last line such as `Winner: you`, which only looks like a field."""
 _COMMENT = re.compile(r'("[^"]*+")|\([^()]*+\)')
-_PARAMETER = re.compile(r'(?<![\w*-])([\w*-]++)\s*+=\s*+("[^"]*+"|[^\s;]*+)')
+_PARAMETER = re.compile(r'(?<![\w*-])([\w*-]++)\s*+=\s*+(?:("[^"]*+")|"?([^\s;]*+))')
+"""A quote that is never closed is left out."""
 _DELIMITER_END = rb"(?=(?:--)?[ \t]*+(?:\n|\Z))"
 _ENDS_DELIMITER = re.compile(_DELIMITER_END)
 _ATTACHED_MESSAGE = re.compile(rb"\ncontent-type[ \t]*:\s{0,80}message/rfc822", re.I)
@@ -83,6 +84,6 @@ def _plain_field(field: re.Match[bytes]) -> bytes:
     elif name == "type":
         value = _COMMENT.sub(r"\1", " ".join(value.split())[:1000], count=8) if "(" in value else value[:1000]
         kind = MIME_TYPE.search(re.sub(r"\s*/\s*", "/", value.partition(";")[0][:200], count=1))
-        parameters = [f"{key}={text}" for key, text in _PARAMETER.findall(value)]
+        parameters = [f"{key}={quoted or bare}" for key, quoted, bare in _PARAMETER.findall(value)]
         value = "; ".join([kind[0] if kind else "text/plain", *parameters])
     return f"Content-{name}: {value}".encode("latin-1")

@@ -38,6 +38,7 @@ SLOPPY_PARTS = [
     part("text/plain; format=flowed; DelSp=Yes", "che \nap  \npills"),
     part("multipart/mixed boundary=c", "--c\n\ncheap pills\n--c--"),
     part("multipart/mixed; boundary=c (x)", "--c\n\ncheap pills\n--c--"),
+    part('multipart/mixed; boundary="c', "--c\n\ncheap pills\n--c--"),
     part('multipart/mixed; boundary="c;d"', "--c;d\n\ncheap pills\n--c;d--"),
     part("multipart/mixed; boundary=c", "--c\ncheap pills\n--c--"),
     part("text/calendar", CALENDAR),
