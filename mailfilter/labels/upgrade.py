@@ -3,7 +3,7 @@
 from mailfilter.api.progress import Progress
 from mailfilter.labels.intake import move_of
 from mailfilter.mail.message import Message
-from mailfilter.store import examples, moves
+from mailfilter.store import corrections, examples, moves
 from mailfilter.store.database import batches
 from mailfilter.store.lesson import Lesson, user_of
 from mailfilter.store.node import Node
@@ -13,6 +13,7 @@ def read_senders(node: Node, progress: Progress) -> None:
     """Note each such example's sender, and give users the preferences that their labels of spam imply.
 
     Their ham may be mail that they merely kept, so it only cancels what they junked before it.
+    Their corrections are sketched again, since 0.1.0 read some mail differently.
     """
     with node.database.read() as db:
         unread = examples.without_sender(db)
@@ -40,3 +41,4 @@ def read_senders(node: Node, progress: Progress) -> None:
         with node.database.write() as db:
             examples.save(db, "sender", senders)
             moves.follow(db, lessons)
+            corrections.sketch_again(db, messages)

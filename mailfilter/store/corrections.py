@@ -2,13 +2,14 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import msgspec
 from sqlalchemy import ColumnElement, Connection, case, exists, func, select, true, tuple_
 
 from mailfilter.adjust.corrections import Correction, Corrections, organisation_hash
 from mailfilter.api.verdict import Verdict
+from mailfilter.mail.message import Message
 from mailfilter.mail.similarity import Sketch
 from mailfilter.scoring.result import NEUTRAL
 from mailfilter.store import audience
@@ -84,6 +85,14 @@ def follow_standings(db: Connection) -> None:
     doubted = stands(Standing.CONTRADICTED, Standing.DOUBTFUL_SOURCE, Standing.KEPT_SENDER)
     db.execute(table.update().where(doubted).values(private=True))
     _mark_changed(db)  # The good senders that are published with the table may have changed too.
+
+
+def sketch_again(db: Connection, messages: Mapping[str, Message]) -> None:
+    """Renew the sketches of these examples' corrections, which fit only mail that is read as they were."""
+    for identity in set(db.scalars(select(table.c.identity).where(table.c.identity.in_(list(messages))))):
+        sketch = msgspec.msgpack.encode(Sketch.of(messages[identity]))
+        db.execute(table.update().where(table.c.identity == identity).values(sketch=sketch))
+        _mark_changed(db)
 
 
 def clear(db: Connection) -> None:

@@ -9,11 +9,14 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from mailfilter.adjust.snapshots import Snapshots
 from mailfilter.cli.storing import open_node
+from mailfilter.labels.upgrade import read_senders
 from mailfilter.mail.message import Message
+from mailfilter.mail.similarity import Sketch
 from mailfilter.pipeline.parts import Parts
 from mailfilter.pipeline.stages import Pipeline
 from mailfilter.scoring.published import corrections_file, model_file
@@ -80,3 +83,14 @@ def test_a_nodes_model_and_corrections(local, registry):
     model_file(local.state).write_bytes(unpacked("model.gz"))
     corrections_file(local.state).write_bytes((FROZEN / "corrections").read_bytes())
     check_verdicts(Snapshots(local.config, registry))
+
+
+def test_corrections_of_mail_that_was_read_differently_are_sketched_again(local):
+    misread = msgspec.msgpack.encode(Sketch.of(Message(ham(300))))
+    with closing(sqlite3.connect(local.state / "store.sqlite")) as db, db:
+        db.executescript(unpacked("store.sql.gz").decode())
+        db.execute("UPDATE corrections SET sketch = ?", [misread])
+    node = open_node(local.config)
+    read_senders(node, lambda stage, done, total: None)
+    node.installer.update()
+    check_verdicts(node.live())
