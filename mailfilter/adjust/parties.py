@@ -9,6 +9,8 @@ from mailfilter.config.policy import Party
 from mailfilter.mail.recipients import names_of
 
 IpAddress = ipaddress.IPv4Address | ipaddress.IPv6Address
+_PRIVATE = "10.0.0.0/8 172.16.0.0/12 192.168.0.0/16 100.64.0.0/10 169.254.0.0/16 fc00::/7 fe80::/10"
+_PRIVATE_NETWORKS = [ipaddress.ip_network(each) for each in _PRIVATE.split()]
 
 
 @lru_cache(maxsize=1024)
@@ -19,6 +21,11 @@ def ip_address(text: str | None) -> IpAddress | None:
     except ValueError:
         return None
     return getattr(address, "ipv4_mapped", None) or address
+
+
+def is_private(address: IpAddress) -> bool:
+    """Whether it belongs to a LAN or a VPN. The library's `is_private` differs, and leaves out Tailscale."""
+    return any(address in network for network in _PRIVATE_NETWORKS)
 
 
 class PartyList:

@@ -4,12 +4,12 @@ A sender can write such a header under the verifier's name, and stock OpenDKIM l
 So a header is believed only where it stands higher than anything that the sender can have written.
 """
 
-import ipaddress
 import re
 from codecs import BOM_UTF8
 from collections.abc import Collection
 from itertools import islice
 
+from mailfilter.adjust.parties import ip_address, is_private
 from mailfilter.api.envelope import Envelope
 from mailfilter.api.facts import Facts
 from mailfilter.mail.budget import SECTION_BYTES
@@ -22,18 +22,19 @@ HEADER_BUDGET = 65536
 MOST_RESULTS_BYTES = 8192
 MOST_SIGNATURES = 20
 RECEIVED, FROM, SIGNATURE = map(field_pattern, ("received", "from", "dkim-signature"))
+_ADDRESS = rb"""[^\s<>()@"\\,;:]++ @ [\w.\x80-\xff-]++"""
+_REMARK = rb"""%s | \( (?: [^()<>@"\\] | \( [^()<>@"\\]*+ \) )*+ \)""" % COMMENT
+"""Readers differ on where a nested comment ends, so it may hold nothing of an address."""
 MAILBOX = re.compile(
-    rb"""(?sx) (?: (?: [^<>()@"\\] | "(?: [^"\\] | \\. )*+" | %s )*+ (<) | \s*+ )
-    (?P<address> [^\s<>()@"\\,;:]++ @ [\w.\x80-\xff-]++ ) (?(1) > ) (?: \s | %s )*+"""
-    % (COMMENT, COMMENT)
+    rb"""(?sxi) (?: (?: \s*+ (?P<twice> %s ) \s*+ (?= < (?P=twice) > )
+                      | (?: [^<>()@"\\] | "(?: [^"\\] | \\. )*+" | %s )*+ ) (?P<bracket> < ) | \s*+ )
+    (?P<address> %s ) (?(bracket) > ) (?: \s | %s )*+"""
+    % (_ADDRESS, _REMARK, _ADDRESS, _REMARK)
 )
+"""One author. Many programs repeat the address as its own name, without quotes."""
 HOP = re.compile(
     r"\s*from (?P<helo>\S+)\s+(?:by\s|\((?:(?P<name>\S+) )?\[(?:ipv6:)?(?P<address>[0-9a-f.:]+)\])"
 )
-INSIDE = [
-    ipaddress.ip_network(network)
-    for network in ("127.0.0.0/8", "10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "::1", "fc00::/7")
-]
 TAG = re.compile(rb"[ \t\r\n]*([a-z][a-z0-9_]*)[ \t\r\n]*=([ -~\t\r\n]*)")
 _NAME, _NUMBER = re.compile(rb"[\w.-]{1,253}"), re.compile(rb"[0-9]{1,12}")
 ECHOED_TAGS = {
@@ -135,11 +136,8 @@ def _comes_from_verifier(received: str, verifiers: set[str]) -> bool:
         return False
     if hop["name"] in verifiers:
         return True
-    try:
-        address = ipaddress.ip_address(hop["address"] or "::1")
-    except ValueError:
-        return False
-    return hop["helo"] in verifiers and any(address in network for network in INSIDE)
+    address = ip_address(hop["address"] or "::1")
+    return hop["helo"] in verifiers and address is not None and (address.is_loopback or is_private(address))
 
 
 def _tags(signature: bytes) -> dict[bytes, bytes] | None:

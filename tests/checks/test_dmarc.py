@@ -21,6 +21,7 @@ def outcome(facts):
         ("one.host.example", TENANT, ("pass", "reject")),
         ("two.host.example", TENANT, ("fail", "reject")),
         ("trial.example", None, ("fail", "quarantine")),
+        ("old-trial.example", None, ("fail", "none")),
         ("real.absent.example", None, ("fail", "none")),
         ("made-up.absent.example", None, ("fail", "reject")),
         ("sloppy.example", None, ("fail", "reject")),

@@ -32,6 +32,7 @@ DMARC = {
     "example.org": "p=reject; sp=quarantine",
     "strict.example": "p=quarantine; adkim=s",
     "trial.example": "p=reject; t=y",
+    "old-trial.example": "p=quarantine; pct=0",
     "absent.example": "p=none; np=reject",
     "sloppy.example": "P = Reject ; rua ; pct=50",
     "typo.example": "p=rejekt",

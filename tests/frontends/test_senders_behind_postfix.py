@@ -3,8 +3,10 @@
 import json
 import re
 import smtplib
+import time
 from contextlib import ExitStack, closing
 from email import message_from_bytes
+from email.utils import formatdate
 from itertools import count
 from types import SimpleNamespace
 
@@ -15,7 +17,7 @@ from tests.support.daemon import ANY_PORT, Daemon
 from tests.support.dns import Dns, SigningKey, txt
 from tests.support.hops import Hop
 from tests.support.mail import ham, spam
-from tests.support.office import ANN, BOB, letter, zipped
+from tests.support.office import ANN, BOB, DAY, letter, zipped
 from tests.support.postfix import Postfix
 
 HOSTS = {"example.com": 1, "bank.example": 2, "northwind.example": 3, "lists.example": 4, "shop.example": 5}
@@ -43,6 +45,7 @@ rules = [
 ]
 """
 CLERK, OMAR, NAMESAKE = "clerk@bank.example", "omar@northwind.example", "dana@plain.example"
+INES, MILL = "ines@mill.example", "192.0.2.6"
 LIST = {"list_id": "<dev.lists.example>", "list_post": "<mailto:dev@lists.example>"}
 GOOD_TEXT, SPAM_TEXT = (
     message_from_bytes(each).get_payload(decode=True).decode() for each in (ham(900), spam(900))
@@ -88,12 +91,14 @@ class Site:
         return entry["reason"] if b"X-Spam-Flag: YES" in entry["delivered"] else None
 
     def explained(self, *arguments, **options):
-        return self.daemon.run("explain", self.submit(*arguments, **options)["id"]).stdout.decode()
+        wanted = self.submit(*arguments, **options)["id"]
+        self.daemon.wait_for(lambda: wanted in self.daemon.ask("history", "--json"), "the record")
+        return self.daemon.ask("explain", wanted)
 
 
 @pytest.fixture(scope="module", params=SNIPPETS)
 def site(request, tmp_path_factory, model):
-    records = [SigningKey("shop.example").record]
+    records = [SigningKey("shop.example").record, txt("mill.example", f"v=spf1 ip4:{MILL} ~all")]
     for domain, host in HOSTS.items():
         records += [
             txt(domain, f"v=spf1 ip4:192.0.2.{host} -all"),
@@ -154,6 +159,26 @@ def test_evidence_is_explained_in_sentences(site):
     assert "never sent through us" in site.explained(
         "MAILER-DAEMON@far.example", STRANGER, sender="", text=report
     )
+
+
+def test_what_old_mailboxes_teach_is_evidence(site, tmp_path):
+    """A domain that has no DMARC policy, and whose mail our own verifier has passed for weeks."""
+    verifier = re.search(rb"Authentication-Results: ([^;]+);", site.submit(CLERK)["delivered"])[1].decode()
+    for folder in ("inbox", "sent"):
+        (tmp_path / folder).mkdir()
+    for days in (60, 50, 40, 30, 20):
+        passed = f"{verifier}; dkim=pass header.d=mill.example"
+        raw = letter(INES, authentication_results=passed, date=formatdate(time.time() - days * DAY))
+        (tmp_path / "inbox" / f"{days}.eml").write_bytes(raw)
+    (tmp_path / "sent" / "1.eml").write_bytes(letter(ANN, "Rui Costa <rui@plain.example>"))
+    site.daemon.ask("reputation", "seed", tmp_path / "inbox", tmp_path / "sent")
+
+    def shows(words, *arguments):
+        return site.daemon.wait_for(lambda: words in site.explained(*arguments), words)
+
+    assert shows("knows the sender's name from rui@plain.example", "Rui Costa <rc@far.example>", STRANGER)
+    assert shows(f"{INES} has sent authenticated mail here for", INES, MILL)
+    assert shows("mill.example has always passed SPF or DKIM here", INES, STRANGER)
 
 
 def test_history_knows_the_queue_id_that_postfix_gave_and_the_login(site):

@@ -3,7 +3,7 @@
 import pytest
 
 from mailfilter import Envelope, Message, is_authenticated
-from mailfilter.policy.authentication import reported_facts
+from mailfilter.policy.authentication import reported_facts, with_doubt
 from mailfilter.policy.reported import bears_name, results_value
 
 PASS = "Authentication-Results: mx.example.com; dmarc=pass header.from=example.org\n"
@@ -95,3 +95,18 @@ def test_only_the_proven_domains_sole_author_is_authenticated():
 )
 def test_a_header_bears_our_name_however_it_is_spelled(value, ours):
     assert bears_name(value, "mx.example.com") is ours
+
+
+@pytest.mark.parametrize(
+    ("author", "ambiguous"),
+    [
+        ("Pat@example.org <pat@example.org>", False),
+        ("Pat (Sales (EU)) <pat@example.org>", False),
+        ("boss@example.com <pat@example.org>", True),
+        ("pat@example.org <pat@example.org.test>", True),
+        ("Pat (a (b) <boss@example.com>) <pat@example.org>", True),
+    ],
+)
+def test_an_author_is_in_doubt_only_if_readers_could_differ(author, ambiguous):
+    facts = with_doubt(Message(f"From: {author}\r\n\r\nHello.".encode()), {"spf:pass": "example.org"})
+    assert ("from:ambiguous" in facts) is ambiguous

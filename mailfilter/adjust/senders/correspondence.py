@@ -58,6 +58,15 @@ def bounce(relation: Relation) -> Iterator[Adjustment]:
         yield Adjustment("false-bounce", sentence, _FALSE_BOUNCE)
 
 
+def is_true_bounce(relation: Relation) -> bool:
+    """Whether a mail server returns a message that the recipient sent. Few servers authenticate these."""
+    sender = relation.sender
+    if sender.envelope.sender or not sender.address.startswith(("mailer-daemon@", "postmaster@")):
+        return False
+    returned, _ = relation.once(_reported, sender.message)
+    return "from:ambiguous" not in sender.facts and _has_sent(relation, returned)
+
+
 def _reported(message: Message) -> tuple[list[str], list[str]]:
     """The Message-IDs that a delivery report returns, and the recipients whom they did not reach."""
     reports = "delivery-status" in message.header("content-type").lower()

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from mailfilter.adjust.adjustment import Adjustment, Effect
+from mailfilter.adjust.senders.correspondence import is_true_bounce
 from mailfilter.adjust.senders.relation import Relation
 from mailfilter.mail.freemail import domain_of
 
@@ -18,7 +19,7 @@ def forgery(relation: Relation) -> Iterator[Adjustment]:
         return
     domain, policy = ours or sender.address.rpartition("@")[2], facts.get("dmarc:policy")
     enforced = "dmarc:fail" in facts and policy in ("quarantine", "reject")
-    if not (enforced or ours or relation.lapsed):
+    if not (enforced or ours or relation.lapsed) or is_true_bounce(relation):
         return
     if relation.passed_on:
         yield Adjustment(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from mailfilter.adjust.adjustment import Adjustment, Effect
 from mailfilter.adjust.senders.lookalikes import Likeness, ends, likeness
+from mailfilter.adjust.senders.names import Name, read_name
 from mailfilter.adjust.senders.relation import Relation
 from mailfilter.adjust.senders.sightings import Kind
 from mailfilter.mail.freemail import organisation_of
@@ -23,13 +24,16 @@ def borrowed_name(relation: Relation) -> Iterator[Adjustment]:
         return
     shown = sender.message.sender_name[:200].lower()
     written = found[0] if "@" in shown and (found := _ADDRESS.search(shown)) else ""
-    if person := ourselves.people.get(sender.name.person) or ourselves.people_by_address.get(written):
+    name = sender.name
+    if "," in shown and name.person not in ourselves.people:  # It may be `Ann Lee, Acme`, not `Lee, Ann`.
+        name = read_name(shown.replace(",", "|", 1))
+    if person := ourselves.people.get(name.person) or ourselves.people_by_address.get(written):
         listed = ourselves.people_by_address.get(relation.address) and relation.credible
         colleague = sender.organisation == organisation_of(person.address) != ""
         if listed or (colleague and relation.credible) or relation.familiar or _through_list(relation):
             return
         sentence = f"It bears the name of our {person.name}, but it is from a stranger, {sender.address}."
-        if _speaks_for(relation):
+        if _speaks_for(relation, name):
             yield Adjustment("known-name", sentence, _KNOWN_NAME)
         else:
             yield Adjustment("impersonation", sentence, effect=Effect.SPAM)
@@ -75,12 +79,10 @@ def _through_list(relation: Relation) -> bool:
     return bool(relation.sender.message.header("list-post")) and relation.passed_on
 
 
-def _speaks_for(relation: Relation) -> bool:
+def _speaks_for(relation: Relation, name: Name) -> bool:
     """Whether a service says that it writes for the person, as in `Ann Lee (Jira)` or `Ann Lee via Docs`."""
     sender = relation.sender
-    if not sender.organisation or not sender.name.aside:
+    if not sender.organisation or not name.aside:
         return False
-    names_us = any(
-        domain.partition(".")[0] in sender.name.aside for domain in relation.ourselves.registered_domains
-    )
-    return "via" in sender.name.aside or not (sender.unauthenticated or names_us)
+    names_us = any(domain.partition(".")[0] in name.aside for domain in relation.ourselves.registered_domains)
+    return "via" in name.aside or not (sender.unauthenticated or names_us)

@@ -1,8 +1,6 @@
 """Who we are, and who forwards to us, as the config says."""
 
-from ipaddress import ip_network
-
-from mailfilter.adjust.parties import PartyList
+from mailfilter.adjust.parties import PartyList, is_private
 from mailfilter.adjust.senders.names import read_name
 from mailfilter.adjust.senders.sender import Sender
 from mailfilter.config import Config
@@ -11,7 +9,6 @@ from mailfilter.mail.freemail import domain_of
 from mailfilter.mail.recipients import mailbox, names_of
 
 _THIS_HOST = ("127.0.0.1", "::1")
-_PRIVATE = [ip_network(each) for each in ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "fc00::/7")]
 
 
 class Ourselves:
@@ -44,7 +41,7 @@ class Ourselves:
             return False
         if str(client) in _THIS_HOST:
             return self._checks_itself or "dmarc:fail" not in sender.facts
-        return any(client in network for network in _PRIVATE)
+        return is_private(client)
 
     def has_forwarder(self, sender: Sender, recipient: str) -> bool:
         """Whether the message came through one of the configured `forwarders`."""

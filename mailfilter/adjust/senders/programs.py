@@ -18,10 +18,12 @@ _SCRIPTS = "js jar bat cmd ps1 sh command"
 _RUNNABLE = f"{_PROGRAMS} {_SCRIPTS} com reg chm url iso img vhd apk"
 """The last few are suspect only under a disguise."""
 _DOCUMENTS = "pdf doc docx xls xlsx ppt pptx odt ods rtf txt csv jpg jpeg png gif tif tiff mp3 mp4 wav zip"
+_OTHER_FILES = "docm xlsm xlsb pptm pps ppsx htm html xml eml msg bmp svg webp heic avi mov mkv m4a rar 7z"
+"""These disguise a program, but not a script: `chart.svg.js` is an honest name."""
 
-_PROGRAM, _SCRIPT, _RUNS, _DOCUMENT = (
+_PROGRAM, _SCRIPT, _RUNS, _DOCUMENT, _OTHER_FILE = (
     re.compile(rf"\.(?:{extensions.replace(' ', '|')})\Z")
-    for extensions in (_PROGRAMS, _SCRIPTS, _RUNNABLE, _DOCUMENTS)
+    for extensions in (_PROGRAMS, _SCRIPTS, _RUNNABLE, _DOCUMENTS, _OTHER_FILES)
 )
 _WEB_PAGE = re.compile(r"\.(?:html?|css|json)\Z")
 _DOCUMENT_TYPES = ("image/", "audio/", "video/", "application/pdf", "application/msword")
@@ -85,7 +87,10 @@ def is_disguised(filename: str) -> bool:
     if not (extension := _RUNS.search(name)):
         return False
     stem = name[: extension.start()]
-    return _REVERSAL in filename or stem.endswith(_PADDING) or bool(_DOCUMENT.search(stem.rstrip(" ._")))
+    if _REVERSAL in filename or stem.endswith(_PADDING):
+        return True
+    shown = stem.rstrip(" ._")
+    return bool(_DOCUMENT.search(shown) or (_PROGRAM.search(name) and _OTHER_FILE.search(shown)))
 
 
 def _plain(filename: str) -> str:

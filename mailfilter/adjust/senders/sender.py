@@ -27,7 +27,13 @@ class Sender:
     def __init__(self, message: Message, envelope: Envelope, facts: Facts) -> None:
         self.message, self.envelope, self.facts = message, envelope, facts
         self.address = message.sender
-        self.authenticated = bool(facts) and is_authenticated(self.address, facts)
+        self.authenticated = bool(facts) and (is_authenticated(self.address, facts) or self._is_aligned())
+
+    def _is_aligned(self) -> bool:
+        """Whether a domain with no DMARC record would pass if it had one, as by SPF for a subdomain."""
+        if "dmarc:none" not in self.facts or "from:ambiguous" in self.facts:
+            return False
+        return bool(self.domain) and self.domain in map(registered_domain, self.vouchers)
 
     @lazy
     def domain(self) -> str:

@@ -35,7 +35,8 @@ async def policy_for(domain: str, resolver: Resolver) -> Policy | None:
         tags = ["np", "sp", "p"] if "np" in record and not await resolver.exists(domain) else ["sp", "p"]
     action = next((record[tag] for tag in tags if tag in record), "none")
     rank = POLICIES.index(action) if action in POLICIES else 0
-    if record.get("t") == "y":  # the owner is only trying the policy out
+    # The owner is only trying the policy out. Records written for RFC 7489 say so with `pct=0`.
+    if record.get("t") == "y" or record.get("pct") == "0":
         rank = max(rank - 1, 0)
     strict = frozenset([method for method in ("spf", "dkim") if record.get(f"a{method}") == "s"])
     return Policy(POLICIES[rank], strict)

@@ -52,3 +52,25 @@ def test_a_bounce_is_judged_by_whether_we_sent_the_message(office):
     assert bounce("<2@example.com>", "x@far.example") == {"false-bounce": 3}
     assert bounce("<2@example.com>", OMAR) == {}
     assert bounce(SENT, "alias@far.example") == {"reply": -3}
+
+
+def test_a_bounce_of_our_own_message_need_not_authenticate(office):
+    def reason(author, returned=SENT, sender=""):
+        text = f"\nFinal-Recipient: rfc822; {OMAR}\n\nMessage-ID: {returned}\n"
+        raw = letter(author, text=text).replace(b"text/plain", b"text/plain; report-type=delivery-status")
+        return office.receive(raw, failing(author.partition("@")[2]), sender=sender).reason
+
+    office.send(OMAR, message_id=SENT)
+    assert reason("MAILER-DAEMON@mx.northwind.example") == reason("postmaster@out.example.com") == "vote"
+    assert reason("MAILER-DAEMON@mx.northwind.example", "<2@example.com>") == "dmarc-fail"
+    assert reason("MAILER-DAEMON@mx.northwind.example", sender="x@evil.example") == "dmarc-fail"
+    assert reason("payroll@example.com") == "forged-own-domain"
+
+
+@pytest.mark.parametrize(
+    ("host", "verdict"), [("bounces.northwind.example", "unsure"), ("mailer.example", "spam")]
+)
+def test_without_a_dmarc_record_the_correspondents_own_subdomain_vouches(office, host, verdict):
+    office.send(OMAR)
+    facts = {"spf:pass": host, "dkim:none": "", "dmarc:none": "northwind.example"}
+    assert office.receive(letter(OMAR, score=CERTAIN), facts).verdict == verdict

@@ -33,7 +33,9 @@ def test_only_a_settled_failure_is_a_forgery(office, author, facts, expected):
     assert ruled(office.receive(letter(author), facts)) == expected
 
 
-@pytest.mark.parametrize("client", ["127.0.0.1", "::1", "192.168.1.20", "10.1.2.3", "fd00::5"])
+@pytest.mark.parametrize(
+    "client", ["127.0.0.1", "::1", "192.168.1.20", "10.1.2.3", "100.101.1.2", "fd00::5", "fe80::5"]
+)
 def test_cron_and_printers_forge_nothing(office, client):
     assert ruled(office.receive(letter("root@example.com"), unknown("example.com"), client=client)) == GOOD
 

@@ -15,6 +15,7 @@ GOOD, IMPOSTOR = ("ham", "vote"), ("spam", "impersonation")
         '"Dana Whitfield (CEO)"',
         '"CEO: Dana Whitfield"',
         "Dana Whitfield - Example Ltd",
+        '"Dana Whitfield, Example Ltd"',
         "Dаnа Whit\u200bfiеld",
         "=?utf-8?q?D=C3=A1na_Whitfie1d?=",
         '"dana@example.com"',
@@ -33,6 +34,7 @@ def test_one_of_our_names_on_a_strangers_address_is_spam(office, name, domain):
         "Dana <dana@other.example>",
         "Mary Dana Whitfield <mary@other.example>",
         "Dana Whitfield via dev <dev@lists.example>",
+        '"Dana Whitfield, Lakeside Realty" <dana@lakeside.example>',
         '"Dana Whitfield (Tracker)" <noreply@tracker.example>',
     ],
 )

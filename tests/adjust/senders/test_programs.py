@@ -16,6 +16,8 @@ WINDOWS = b"MZ\x90\0" + bytes(124) + b"PE\0\0"
         ("Invoice.DOCX.js. ", b"x"),
         ("scan.jpg      .scr", b"x"),
         ("report\u202efdp.exe", b"x"),
+        ("budget.xlsm.exe", b"x"),
+        ("clip.mov.scr", b"x"),
         ("notes.pdf", WINDOWS),
         ("order.zip", zipped("order.js")),
         ("order.ZIP", zipped(*(f"{n}.txt" for n in range(9)), "deep/setup.exe")),
@@ -35,6 +37,7 @@ def test_a_strangers_hidden_program_is_spam(office, file):
     [
         ("setup.exe", WINDOWS),
         ("jquery.min.js", b"x"),
+        ("chart.svg.js", b"x"),
         ("setup.exe.pdf", b"%PDF"),
         ("reporter.example!example.com!1!2.zip", zipped("reporter.example!example.com!1!2.xml")),
         ("site.zip", zipped("index.html", "app.js")),
