@@ -57,6 +57,14 @@ def test_a_bad_config_names_the_key_and_exits_78(tmp_path, text, named):
     assert caught.value.exit_code == 78
 
 
+def test_maildirs_and_sockets_are_relative_to_the_config_but_options_to_the_current_folder(tmp_path):
+    smtp = load(tmp_path, '[smtp]\nlisten = "unix:in"\nnext_hop = "maildir:out"').smtp
+    assert (smtp.listen.path, smtp.next_hop.folder) == (str(tmp_path / "in"), tmp_path / "out")
+    smtp = load(tmp_path, '[smtp]\nlisten = "unix:/run/in"\nnext_hop = "lmtp://unix:out"').smtp
+    assert (smtp.listen.path, smtp.next_hop.address.path) == ("/run/in", str(tmp_path / "out"))
+    assert load(tmp_path, "", **{"smtp.next_hop": "maildir:out"}).smtp.next_hop.folder == Path.cwd() / "out"
+
+
 def test_a_config_saved_on_windows_reads_the_same(tmp_path):
     assert load(tmp_path, '\ufeffstate = "here"\r\n').state == tmp_path / "here"
 

@@ -1,6 +1,7 @@
 """Reading and validating the TOML config. Each module here defines some of its sections."""
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -17,7 +18,15 @@ from mailfilter.config.history import HistoryConfig
 from mailfilter.config.learning import LearningConfig, StoreConfig
 from mailfilter.config.policy import PolicyConfig
 from mailfilter.config.section import Section
-from mailfilter.config.serving import LimitsConfig, MilterConfig, RspamdConfig, SmtpConfig, SpamdConfig
+from mailfilter.config.serving import (
+    Address,
+    LimitsConfig,
+    MilterConfig,
+    NextHop,
+    RspamdConfig,
+    SmtpConfig,
+    SpamdConfig,
+)
 from mailfilter.config.web import DigestConfig, WebConfig
 
 SYSTEM_CONFIG = Path("/etc/mailfilter/mailfilter.toml")
@@ -85,10 +94,12 @@ def load_config(path: Path | None, overrides: Mapping[str, Any] | None = None) -
         table = tomllib.loads(path.read_text("utf-8-sig")) if path else {}
         for key, value in (overrides or {}).items():
             if value is not None:
-                _override(table, key, value)
+                _override(table, key, _located(value, Path.cwd()))
         _locate_files(table.get("ensemble"), folder)
 
         def decode(kind: type, value: Any) -> Any:
+            if kind in (Address, NextHop):
+                return kind(_located(value, folder))
             if kind is not Path:
                 return kind(value)
             if not isinstance(value, str | Path):
@@ -110,6 +121,13 @@ def _override(table: dict[str, Any], key: str, value: Any) -> None:
         table[key] = value
     elif isinstance(table.setdefault(section, {}), dict):
         _override(table[section], rest, value)
+
+
+def _located(address: Any, folder: Path) -> Any:
+    """The address of a Maildir or a Unix socket, with its path taken from `folder`. Others are unchanged."""
+    if isinstance(address, str) and (match := re.fullmatch(r"(maildir:|(?:[sl]mtp://)?unix:)(.+)", address)):
+        return f"{match[1]}{folder / os.path.expanduser(match[2])}"
+    return address
 
 
 def _locate_files(node: Any, folder: Path) -> None:
