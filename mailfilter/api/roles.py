@@ -30,7 +30,8 @@ class Extractor(Protocol):
     piece of, and `explain` then adds up by word.
 
     One whose features are the text's own words or letters sets `reads_text = True`, and is then shown
-    padded spam in training.
+    padded spam in training, and stretches of a doubtful message. One that reads only the header sets
+    `reads_header = True`, and is then shown spam under good mail's header.
     """
 
     def __call__(self, message: Message, /) -> Features: ...

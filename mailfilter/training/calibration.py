@@ -1,4 +1,4 @@
-"""From held-out outputs to probabilities and thresholds. docs/accuracy.md gives the reasoning."""
+"""From held-out outputs to probabilities and thresholds. benchmarks/accuracy.md gives the reasoning."""
 
 import numpy as np
 from scipy.optimize import minimize
@@ -6,11 +6,11 @@ from scipy.special import expit, logit, ndtr, stdtr
 
 from mailfilter.api.features import Floats, Labels
 
-JUNKED_HAM = 2.5e-3
+JUNKED_HAM = 1.6e-3
 """The share of held-out good mail that may reach the spam threshold. Held-out mail is harder than live mail,
-as its near-duplicates are held out with it: live, about half of this share does."""
+as its near-duplicates are held out with it: live, about one in a thousand does."""
 REJECTED_HAM = JUNKED_HAM / 100
-CAUTION = 60
+CAUTION = 16
 """With this many examples of the scarcer class, the shares are halved."""
 LOPSIDED = 5
 """With more ham to each spam than this, the shares shrink in proportion."""

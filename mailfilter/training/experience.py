@@ -12,7 +12,7 @@ from mailfilter.scoring.experience import Experience
 from mailfilter.scoring.result import log_odds_of
 from mailfilter.training.dataset import Dataset
 
-TRUST = 0.55, 1.4
+TRUST = 0.65, 1.4
 """The factor on the weights where none of the good examples is SOUND by them, and where all are."""
 SLOPE_SPREAD = 0.3
 OFFSET_SPREAD = 2.0

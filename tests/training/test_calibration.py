@@ -25,7 +25,7 @@ def test_few_examples_raise_the_threshold():
     def with_each(count):
         return cut(bell(count, -6, 3), np.full(count, 15))
 
-    assert with_each(30) > with_each(3000) + 1.2
+    assert with_each(12) > with_each(3000) + 1.2
 
 
 def test_a_great_surplus_of_ham_raises_the_threshold():

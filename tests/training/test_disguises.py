@@ -1,10 +1,13 @@
 """Each defence against disguised spam is set beside the same ensemble without it."""
 
+from statistics import fmean
+
 import pytest
 from msgspec.structs import replace
 
 from mailfilter import Message, Verdict
 from mailfilter.config.ensemble import EnsembleConfig
+from mailfilter.scoring.result import log_odds_of
 from mailfilter.training.dataset import Dataset
 from mailfilter.training.fit import fit, train
 from tests.support.hard_mail import letter, letters, post, words
@@ -32,8 +35,18 @@ def test_the_samples_can_be_learned_though_they_share_every_word(defended):
     assert caught(defended, [letter(False, number) for number in NEW]) < 0.01
 
 
+def standing(model, raws):
+    """Where the messages lie between typical ham (0) and typical spam (1). No threshold adds its luck."""
+
+    def typical(messages):
+        return fmean(log_odds_of(model.score(Message(raw)).score) for raw in messages)
+
+    ham, spam = (typical(letter(side, number) for number in NEW) for side in (False, True))
+    return (typical(raws) - ham) / (spam - ham)
+
+
 PADDED = [letter(True, number, before=words(False, 80, number)) for number in NEW]
-BORROWED = [letter(True, number, header_of=False, before=words(False, 15, number)) for number in NEW]
+BORROWED = [letter(True, number, header_of=False) for number in NEW]
 
 
 @pytest.mark.parametrize(
@@ -41,10 +54,10 @@ BORROWED = [letter(True, number, header_of=False, before=words(False, 15, number
     [({"padding": 0}, PADDED), ({"good_words": 1}, PADDED), ({"borrowing": 0}, BORROWED)],
     ids=["padding", "good_words", "borrowing"],
 )
-def test_a_defence_catches_more_disguised_spam(dataset, registry, defended, off, raws):
+def test_a_defence_keeps_disguised_spam_further_from_good_mail(dataset, registry, defended, off, raws):
     members = {name: replace(member, **off) for name, member in DEFAULTS.members.items()}
     undefended = fit(dataset, replace(DEFAULTS, members=members), registry).model
-    assert caught(defended, raws) > caught(undefended, raws) + 0.03
+    assert standing(defended, raws) > standing(undefended, raws) + 0.02
 
 
 def test_thread_headers_earn_nothing_even_where_all_good_mail_has_them(registry):

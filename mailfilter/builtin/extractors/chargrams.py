@@ -18,7 +18,7 @@ class Chargrams:
     reads_text = True
 
     def __init__(
-        self, *, n: Annotated[int, Meta(ge=1, le=8)] = 4, limit: Annotated[int, Meta(ge=10)] = 1800
+        self, *, n: Annotated[int, Meta(ge=1, le=8)] = 4, limit: Annotated[int, Meta(ge=10)] = 3000
     ) -> None:
         self.n = n
         self.limit = limit
