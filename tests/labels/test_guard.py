@@ -99,10 +99,9 @@ def test_a_few_odd_labels_in_a_large_good_batch_or_alone_are_believed(taught):
 
 
 def test_hard_mail_is_learned_although_the_model_leans_against_it(taught):
-    hard = [blend(number, 0.55) for number in range(12)]
-    assert sum(taught.verdict(raw) != "ham" for raw in hard) >= 8
-    taught.say(None, "ham", *hard)
+    taught.say(None, "spam", *(blend(number, 0.38) for number in range(14)))
     assert taught.train()["set_aside"] == {}
+    assert sum(row["score"] < 0.5 for row in taught.rows("examples", "list", "--limit=14")) >= 8
 
 
 def test_a_new_kind_of_spam_in_hams_words_is_learned(taught):

@@ -182,6 +182,12 @@ def test_a_lone_user_can_teach_a_new_kind_of_spam_beside_the_administrators_corp
     assert taught.train()["set_aside"] == {}
 
 
+def test_a_lone_users_newsletters_do_not_bear_each_other_out(taught):
+    bulk = {"kind": STRANGE[:90], "headers": "List-Unsubscribe: <mailto:leave@news.example>\n"}
+    taught.say("ann", "spam", *(blend(number, 0.4, **bulk) for number in range(12)))
+    assert taught.train()["set_aside"] == {"doubtful-source": 12}
+
+
 def test_junk_folders_show_that_a_lone_labeller_is_not_alone(taught):
     taught.configure('[learning]\njunk_folders = ["state/mail/*/.Junk"]')
     for user in ("ann", "bob", "cat"):
