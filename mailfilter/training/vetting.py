@@ -30,7 +30,7 @@ OWNERS_SHARE = 0.25
 """With one or two mailboxes, whoever gave this share of the examples speaks as the administrator."""
 _AT_ONCE = 6000
 """At most this many users' labels, and as many trusted ones, are in memory at a time."""
-_ROUNDS = 4
+_ROUNDS = 6
 
 Doubted = set[tuple[str, str]]
 """Sources, each with the label for which it is doubted."""
@@ -96,19 +96,23 @@ class Vetting:
         opinion = SecondOpinion(labelled, self._node.registry, self._progress, self._node.deadline)
         groups = [self._group(say) for say in heard]
         places, asked = dict.fromkeys(heard, nan), None
+        doubted: Doubted = set()
         for _ in range(_ROUNDS):
-            doubted = _doubted(places)
-            sound = {say for say in heard if not (_key(say) in doubted or _contradicted(say, places[say]))}
+            earlier, doubted = doubted, _doubted(places)
+            # What a newly doubted source helped to decide is void, so that it leaves no trace in the result.
+            contradicted = {say for say in heard if doubted == earlier and _contradicted(say, places[say])}
+            sound = {say for say in heard if _key(say) not in doubted and say not in contradicted}
             unheeded = self._junked_by_few(sound) | audience.kept(doubted)
             witnesses = [
                 row
                 for row, say in enumerate(heard)
                 if say in sound and (say.label == "ham" or say.sender not in unheeded)
             ]
-            if witnesses == asked:
+            if witnesses != asked:
+                asked = witnesses
+                places = dict(zip(heard, opinion.spamminess(groups, witnesses).tolist(), strict=True))
+            elif doubted == earlier:
                 break
-            asked = witnesses
-            places = dict(zip(heard, opinion.spamminess(groups, witnesses).tolist(), strict=True))
         return places
 
     def _junked_by_few(self, heard: Iterable[Example]) -> set[str]:
