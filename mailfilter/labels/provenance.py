@@ -41,6 +41,7 @@ def take_over_facts(config: Config, database: Database) -> bool:
         else:
             sender = stored_sender(config, message)
         route = [Sighting(Kind.ROUTE, SITE, sender.route)] if _was_passed_on(sender) else []
+        route += [] if record else presumed_routes(sender, [SITE])
         taken.append(origins.Provenance(identity, sender.facts, identities(sender) + route))
     with database.write() as db:
         origins.add(db, taken)
@@ -56,6 +57,18 @@ def stored_sender(config: Config, message: Message) -> Sender:
     """The sender of a message that is not in history."""
     facts = reported_facts(message, Envelope(), config.verifiers)
     return Sender(message, Envelope(sender=message.header("return-path").strip("<> ")), facts)
+
+
+def presumed_routes(sender: Sender, owners: list[str]) -> list[Sighting]:
+    """The list or forwarder of stored mail whose SPF nobody checked, going by its `Return-Path`.
+
+    Taking that on trust is safe, since live mail comes by the same route only if it proves the domain.
+    """
+    host = sender.envelope.sender.lower().partition("@")[2]
+    if not host or any(name.startswith("spf:") for name in sender.facts):
+        return []
+    route = Sender(sender.message, sender.envelope, {"spf:pass": host}).route
+    return [Sighting(Kind.ROUTE, owner, route) for owner in owners] if route and route != sender.route else []
 
 
 def _named_record(db: Connection, message: Message) -> Record | None:

@@ -12,7 +12,7 @@ from mailfilter import disk
 from mailfilter.adjust.senders.sightings import Kind, Sighting, addressees, of_received, of_sent
 from mailfilter.config import Config
 from mailfilter.labels import users
-from mailfilter.labels.provenance import header_of, stored_sender
+from mailfilter.labels.provenance import header_of, presumed_routes, stored_sender
 from mailfilter.mail.arrival import arrived_at
 from mailfilter.mail.recipients import mailbox
 from mailfilter.mailboxes import Mail, Skipped
@@ -73,6 +73,7 @@ def _taught(config: Config, raw: bytes, sent: bool) -> list[tuple[Sighting, floa
         found = of_sent(message, mailbox(message.sender), recipients) if message.sender else []
     else:
         owners = {mailbox(message.header(name).strip("<> ")) for name in ("delivered-to", "x-original-to")}
-        found = of_received(stored_sender(config, message), sorted(owners - {""}))
+        sender, users_reached = stored_sender(config, message), sorted(owners - {""})
+        found = of_received(sender, users_reached) + presumed_routes(sender, users_reached)
     at = min(arrived_at(message) or time.time(), time.time())
     return [(each, at) for each in found]

@@ -83,6 +83,25 @@ def test_a_rescue_shows_that_its_user_alone_is_on_the_list(site, office):
     assert [office.receive(*post, to).verdict for to in (ANN, BOB)] == ["ham", "spam"]
 
 
+@pytest.mark.parametrize("by", ["label", "mailbox"])
+def test_old_mail_that_nobody_verified_shows_a_list_too(site, office, by):
+    listed = {"list_id": "<dev.lists.example>", "return_path": "<dev-bounces@mx.lists.example>"}
+    old = [letter("a@bank.example", text=f"Post {n}.", delivered_to=ANN, **listed) for n in range(3)]
+    if by == "label":
+        label(site, "ham", old[0], ANN)
+    else:
+        site.drop(site.folder / "inbox", *old)
+        site.run("reputation", "seed", site.folder / "inbox")
+
+    def verdict(via, to):
+        return office.receive(
+            letter("b@bank.example", **listed), failing("bank.example", via=via), to
+        ).verdict
+
+    assert verdict("lists.example", ANN) == "ham"
+    assert verdict("evil.example", ANN) == verdict("lists.example", BOB) == "spam"
+
+
 def test_another_node_learns_and_forgets_with_this_one(site, office, tmp_path):
     other = Office(tmp_path / "other", site.config.store.url or f"sqlite:///{site.state}/store.sqlite")
     other.send(OMAR)

@@ -54,7 +54,7 @@ def seed(config: Config, paths: tuple[Path, ...], sent: bool) -> None:
         counts = reputation.seed_reputation(open_node(config), paths, warn, sent=sent, progress=progress)
     click.echo(f"Learned from {counts[Role.SENT]:,} sent and {counts[Role.KEPT]:,} received messages.")
     if not config.verifiers and not sent:
-        warn("received mail teaches nothing without `policy.trusted_authserv_ids`")
+        warn("received mail teaches only lists and forwarders without `policy.trusted_authserv_ids`")
 
 
 def _line(known: reputation.KnownSender) -> str:
