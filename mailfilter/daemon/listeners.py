@@ -12,7 +12,7 @@ from mailfilter import frontends
 from mailfilter.api.errors import ConfigError, MailfilterError
 from mailfilter.config import Config
 from mailfilter.config.serving import Address
-from mailfilter.frontends.milter.handover import Handover
+from mailfilter.frontends.handover import Handover
 
 BACKLOG = 4096
 SOCKET_NAMES = ("milter", "spamd", "rspamd", "web", "metrics")

@@ -11,7 +11,7 @@ from mailfilter import frontends
 from mailfilter.adjust.snapshots import Snapshots
 from mailfilter.config import Config
 from mailfilter.daemon.recorder import Recorder
-from mailfilter.frontends.milter.handover import Handover
+from mailfilter.frontends.handover import Handover
 from mailfilter.labels.label_queue import submit
 from mailfilter.pipeline.helper import nursery_for
 from mailfilter.pipeline.serving import ServingParts
@@ -45,8 +45,7 @@ def run(
         pipeline = Pipeline(ServingParts(snapshots, vitals, nursery), recorder.record)
         teach = functools.partial(submit, config)
         running = await frontends.start(config, sockets, pipeline, teach, workers=config.daemon.workers)
-        if "milter" in sockets:
-            running.share_milter_connections(handover)
+        running.share_connections(handover)
         tick()
         await stop.wait()
         await running.drain()

@@ -12,7 +12,7 @@ from mailfilter.config import Config
 from mailfilter.config.serving import Address
 from mailfilter.delivery import tls
 from mailfilter.delivery.nexthop import Hop, open_hop
-from mailfilter.frontends.milter.handover import Handover
+from mailfilter.frontends.handover import Handover
 from mailfilter.frontends.milter.session import MilterSession
 from mailfilter.frontends.rspamd.session import RspamdSession
 from mailfilter.frontends.services import Services, Submit
@@ -49,20 +49,31 @@ def check(config: Config) -> None:
 
 
 class Running:
-    def __init__(self, services: Services, hop: Hop, servers: list[asyncio.Server]) -> None:
-        self._services, self._hop, self._servers = services, hop, servers
+    def __init__(
+        self,
+        services: Services,
+        certificates: tls.Certificates | None,
+        hop: Hop,
+        servers: list[asyncio.Server],
+    ) -> None:
+        self._services, self._certificates, self._hop, self._servers = services, certificates, hop, servers
         self._watch = asyncio.create_task(services.connections.watch())
         self._expiry = asyncio.create_task(self._expire())
         self._taking: set[asyncio.Task[Any]] = set()
 
-    def share_milter_connections(self, handover: Handover) -> None:
-        """Take those that leaving workers give up, and give up our own when we drain."""
+    def share_connections(self, handover: Handover) -> None:
+        """Take those that other workers give up, and give up our own when we drain or are overloaded."""
         loop, services = asyncio.get_running_loop(), self._services
+        resumers: dict[str, Callable[[bytes], asyncio.Protocol]] = {
+            "milter": partial(MilterSession.resumed, services),
+            "smtp": partial(SmtpSession.resumed, services, self._certificates, self._hop),
+        }
 
         def take() -> None:
             if taken := handover.take():
-                session = partial(MilterSession.resumed, services, taken[1])
-                self._taking.add(task := loop.create_task(loop.connect_accepted_socket(session, taken[0])))
+                connection, frontend, state = taken
+                session = partial(resumers[frontend], state)
+                self._taking.add(task := loop.create_task(loop.connect_accepted_socket(session, connection)))
                 task.add_done_callback(self._taking.discard)
 
         services.connections.handover = handover
@@ -106,4 +117,4 @@ async def start(
         await loop.create_server(sessions[name], sock=listener, backlog=socket.SOMAXCONN)
         for name, listener in sockets.items()
     ]
-    return Running(services, hop, servers)
+    return Running(services, certificates, hop, servers)

@@ -5,17 +5,19 @@ import logging
 from collections import Counter
 from collections.abc import Callable
 from functools import lru_cache
-from time import monotonic
+from time import monotonic, thread_time
 
 from mailfilter.adjust.parties import ip_address
 from mailfilter.config.serving import LimitsConfig, Peers
-from mailfilter.frontends.milter.handover import Handover
+from mailfilter.frontends.handover import Handover
 from mailfilter.metrics.mail import CONNECTIONS, LIMITS_HIT, OPEN_CONNECTIONS
 
 log = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 0.25
 DRAIN_IDLE_SECONDS = 0.5  # a client that has only just spoken is about to start a transaction
+BUSY = 0.75
+"""A worker that spends more than this share of its time on the CPU is overloaded."""
 
 
 class LimitError(Exception):
@@ -87,6 +89,17 @@ class Connections:
         self._strangers: Counter[str] = Counter()
         self.draining = False
         self.handover: Handover | None = None
+        self._alone, self._overloaded = workers == 1, False
+
+    def relief(self) -> Handover | None:
+        """Where to give a reused connection, if this worker is overloaded. It gives up one in each sweep.
+
+        The worker that is least busy is the quickest to take it. That may even be this one.
+        """
+        if not self._overloaded or self._alone or self.draining or len(self._leases) < 2:
+            return None
+        self._overloaded = False
+        return self.handover
 
     def admit(self, lease: Lease, peer: str, peers: tuple[Peers, ...], strangers: bool = False) -> None:
         """Raises LimitError if the connection is not to be served."""
@@ -119,8 +132,10 @@ class Connections:
         One sweep costs less than a timer for each connection, set anew at each command.
         """
         while True:
+            began, spent = monotonic(), thread_time()
             await asyncio.sleep(SWEEP_SECONDS)
             now = monotonic()
+            self._overloaded = thread_time() - spent > BUSY * (now - began)
             for lease in [lease for lease in self._leases if not lease.working]:
                 self._check(lease, now)
             if self.draining and not self._leases:

@@ -95,6 +95,9 @@ class Filter:
     def _learn(self, raw, label, source):
         self.lessons.append((bytes(raw), label, source))
 
+    def share_connections(self, handover):
+        self._loop.call_soon_threadsafe(self._running.share_connections, handover)
+
     def drain(self):
         self._drained = self._drained or asyncio.run_coroutine_threadsafe(self._running.drain(), self._loop)
         return self._drained

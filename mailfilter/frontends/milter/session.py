@@ -14,9 +14,9 @@ from mailfilter.delivery.reply import Reply
 from mailfilter.frontends import replies
 from mailfilter.frontends.client import attributes_of, received
 from mailfilter.frontends.conversation import Conversation
+from mailfilter.frontends.handover import Handover
 from mailfilter.frontends.milter import wire
 from mailfilter.frontends.milter.edits import header_edits
-from mailfilter.frontends.milter.handover import Handover
 from mailfilter.frontends.services import Services
 from mailfilter.frontends.spool import Spool
 from mailfilter.mail.recipients import readable
@@ -79,7 +79,7 @@ class MilterSession(Conversation):
             return
         known = self._options, self._client, self._helo, self._macros, self._sender, self._recipients
         state = msgspec.msgpack.encode(Saved(self._reader.partial, *known))
-        if handover.give(self.transport.get_extra_info("socket").fileno(), state):
+        if handover.give(self.transport.get_extra_info("socket").fileno(), "milter", state):
             self.transport.close()
 
     def receive(self, data: bytes) -> None:

@@ -182,6 +182,17 @@ class Channel(SMTP):
         """The stream reader, for its private buffer."""
         return self._reader
 
+    def pass_on(self, state: bytes) -> None:
+        """Between two transactions, let another worker go on with the connection if this one needs relief."""
+        transport = cast(asyncio.Transport | None, self.transport)
+        if not transport or transport.is_closing() or self.secured or self.lease.stranger:
+            return
+        if self._commands._buffer or self._unsent or transport.get_write_buffer_size():
+            return
+        handover = self.services.connections.relief()
+        if handover and handover.give(transport.get_extra_info("socket").fileno(), "smtp", state):
+            self.hang_up()
+
     def hang_up(self, farewell: bytes = b"") -> None:
         transport, self.transport = cast(asyncio.Transport | None, self.transport), None
         if transport and not transport.is_closing():

@@ -1,5 +1,9 @@
 """The commands of SMTP and LMTP that a proxy must take its own way."""
 
+from typing import Self
+
+import msgspec
+
 from mailfilter.delivery.nexthop import Hop
 from mailfilter.delivery.paths import MailPath
 from mailfilter.delivery.reply import OK, DismissalError
@@ -19,6 +23,14 @@ def as_sent(arg: str | None) -> bytes:
     return (arg or "").encode(errors="surrogateescape")
 
 
+class Hello(msgspec.Struct, frozen=True):
+    """All that a session knows between two transactions."""
+
+    name: bytes
+    extended: bool
+    lmtp: bool
+
+
 class SmtpSession(Channel):
     def __init__(self, services: Services, certificates: Certificates | None, hop: Hop) -> None:
         super().__init__(services, certificates)
@@ -29,6 +41,22 @@ class SmtpSession(Channel):
         self._served = False
         self._forwarded: dict[bytes, bytes] = {}
         self._transaction: Transaction | None = None
+        self._resuming: Hello | None = None
+
+    @classmethod
+    def resumed(cls, services: Services, certificates: Certificates | None, hop: Hop, state: bytes) -> Self:
+        """The session that another worker has passed on."""
+        self = cls(services, certificates, hop)
+        self._resuming, self._served = msgspec.msgpack.decode(state, type=Hello), True
+        return self
+
+    async def push(self, status: str | bytes) -> None:
+        if not (hello := self._resuming):
+            return await super().push(status)
+        assert self.session  # this would be the greeting, which the client has had
+        self.session.host_name = hello.name.decode(errors="surrogateescape")
+        self.session.extended_smtp, self._lmtp, self._resuming = hello.extended, hello.lmtp, None
+        return None
 
     def reset(self) -> None:
         if self._transaction:
@@ -96,7 +124,7 @@ class SmtpSession(Channel):
         if not transaction or not transaction.recipients:
             return await self._out_of_order()
         await self.send(b"354 End data with <CR><LF>.<CR><LF>\r\n")
-        reader, spool = DataReader(), Spool(self.services.budget)
+        reader, spool, reused = DataReader(), Spool(self.services.budget), self._served
         try:
             await self.receive(reader, spool)
             self.lease.working = self._served = True
@@ -107,10 +135,14 @@ class SmtpSession(Channel):
             except Exception as error:
                 answers = [replies.for_error(error)] * len(transaction.recipients)
             self.lease.message_done()
-            return await self.send(b"".join([reply.wire for reply in answers[: None if self._lmtp else 1]]))
+            await self.send(b"".join([reply.wire for reply in answers[: None if self._lmtp else 1]]))
         finally:
             spool.close()
             self.reset()
+        if reused and self.session:
+            hello = Hello(as_sent(self.session.host_name), self.session.extended_smtp, self._lmtp)
+            self.pass_on(msgspec.msgpack.encode(hello))
+        return None
 
     async def _out_of_order(self) -> None:
         """A client that pipelines gets here after a deferral, and must not be given a reason to bounce."""
