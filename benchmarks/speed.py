@@ -58,7 +58,7 @@ def typical(*measurements: Callable[[], object], rounds: int = ROUNDS) -> list:
 
 
 def compare(what: str, ours: float, theirs: float, unit: str, peer: str) -> None:
-    row(what, f"{ours:,.3g} {unit}", f"{theirs:,.3g} {unit} ({peer})", f"{theirs / ours:.2f}×")
+    row(what, f"{ours:,.4g} {unit}", f"{theirs:,.4g} {unit} ({peer})", f"{theirs / ours:.2f}×")
 
 
 @contextmanager
@@ -227,7 +227,7 @@ def workers(site: Site) -> None:
             return 1 / max(load.measure(load.smtp_reused, port, [], raws).rate for _ in range(ROUNDS))
 
     one, two = seconds(1), seconds(2)
-    compare("time per household message, two workers", two * 1e6, one * 1e6, "µs", "one worker")
+    compare("time per household message, two workers", two * 1e3, one * 1e3, "ms", "one worker")
 
 
 def commands(site: Site) -> None:
