@@ -19,5 +19,7 @@ class Logistic(FittedHyperplane):
 
         # The tolerance applies to a mean over the examples, in which each hard one counts less as they grow.
         tolerance = min(1e-5, 0.02 / len(labels))
-        estimator = LogisticRegression(C=self.C, fit_intercept=self.intercept, solver="lbfgs", tol=tolerance)
-        return self._fit(estimator, matrix, labels)
+        estimator = LogisticRegression(fit_intercept=self.intercept, solver="lbfgs", tol=tolerance)
+        # From 1.10 on, scikit-learn takes the inverse of C under another name.
+        cost = {"alpha": 1 / self.C} if "alpha" in estimator.get_params() else {"C": self.C}
+        return self._fit(estimator.set_params(**cost), matrix, labels)
