@@ -37,7 +37,7 @@ class Scratchpad:
         current = os.getpid(), self.path.stat().st_ino  # A connection must not cross a fork.
         if self._connection is None or self._opened != current:
             self._connection = None
-            connection = sqlite3.connect(self.path, self._wait, isolation_level=None)
+            connection = sqlite3.connect(self.path, timeout=self._wait, isolation_level=None)
             connection.executescript(
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF; PRAGMA secure_delete = ON;"
                 f"PRAGMA journal_size_limit = 4000000; {self._schema}"
