@@ -12,9 +12,13 @@ SMALL = 2
 
 
 def is_small(config: Config, db: Connection) -> bool:
-    """Whether no more than two mailboxes are known from labels, history and Junk folders."""
+    return known_mailboxes(config, db) <= SMALL
+
+
+def known_mailboxes(config: Config, db: Connection) -> int:
+    """How many mailboxes labels, history and Junk folders show. Past SMALL, there may be more."""
     known = audience.labelling_users(db, limit=2 * SMALL + 1)  # Each person may go by two names.
     if people(known) <= SMALL:
         known |= audience.main_recipients(db)
         known.update(folder.source.removeprefix(USER) for folder in junk_folders(config))
-    return people(known) <= SMALL
+    return people(known)

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from mailfilter.api.errors import TooFewExamplesError
 from mailfilter.api.progress import Progress
-from mailfilter.labels.site_size import is_small
+from mailfilter.labels.site_size import SMALL, known_mailboxes
 from mailfilter.scoring import storage
 from mailfilter.scoring.model import Model
 from mailfilter.store import examples, models
@@ -97,9 +97,10 @@ class Proposer:
         from mailfilter.training.vetting import Vetting  # scikit-learn
 
         config = self._node.config
-        small = is_small(config, self._db)
-        chosen, reasons = Vetting(self._node, self._db, self._progress, small_site=small).vet(heard)
-        return examples.split_by_share(chosen, config.learning.shares(small_site=small))[0], reasons
+        mailboxes = known_mailboxes(config, self._db)
+        chosen, reasons = Vetting(self._node, self._db, self._progress, mailboxes).vet(heard)
+        shares = config.learning.shares(small_site=mailboxes <= SMALL)
+        return examples.split_by_share(chosen, shares)[0], reasons
 
     def _without_suspects(self, contender: Contender) -> Contender | None:
         """Fit again without the labels that the guard suspects, until it passes a model or has none."""

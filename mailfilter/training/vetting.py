@@ -7,6 +7,7 @@ from math import ceil, isnan, nan
 from sqlalchemy import Connection
 
 from mailfilter.api.progress import Progress
+from mailfilter.labels.site_size import SMALL
 from mailfilter.mail.recipients import people
 from mailfilter.store import examples, moves
 from mailfilter.store.audience import Audience
@@ -39,9 +40,10 @@ Doubted = set[tuple[str, str]]
 class Vetting:
     """One hearing of the labels in a snapshot of the store."""
 
-    def __init__(self, node: Node, db: Connection, progress: Progress, *, small_site: bool) -> None:
-        self._node, self._db, self._progress, self._small_site = node, db, progress, small_site
-        self._bulk = moves.bulk_messages(db) if small_site else set()
+    def __init__(self, node: Node, db: Connection, progress: Progress, mailboxes: int) -> None:
+        self._node, self._db, self._progress = node, db, progress
+        self._small_site, self._alone = mailboxes <= SMALL, mailboxes <= 1
+        self._bulk = moves.bulk_messages(db) if self._small_site else set()
 
     def vet(self, ordered: Sequence[Example]) -> tuple[list[Example], dict[str, Standing]]:
         """Return the examples to train on, and the reason for each whose latest label is set aside.
@@ -59,11 +61,18 @@ class Vetting:
         # In a large store, an old label keeps the result of its last hearing.
         settled = {say for say in sorted(heard, key=lambda say: say.at)[:-_AT_ONCE] if say.score is not None}
         reasons = {say: Standing(say.standing) for say in settled if say.standing and say.set_aside}
+        reasons |= dict.fromkeys(self._kept_by_the_other(trusted), Standing.KEPT_SENDER)
         if heard := [say for say in heard if say not in settled]:
-            reasons.update(self._reasons(heard, trusted))
+            reasons.update(self._reasons(heard, [say for say in trusted if say not in reasons]))
         chosen = [say for each in says if (say := next((one for one in each if one not in reasons), None))]
         chosen.sort(key=lambda say: (say.at, say.identity))
         return chosen, {each[0].identity: reasons[each[0]] for each in says if each[0] in reasons}
+
+    def _kept_by_the_other(self, trusted: list[Example]) -> list[Example]:
+        """Of two mailboxes, one may speak as the administrator, but may not junk what the other keeps."""
+        junked = [say for say in trusted if user_of(say.source) and say.label == "spam" and not self._alone]
+        kept = Audience(self._db, {say.sender for say in junked if say.sender}).kept()
+        return [say for say in junked if say.sender in kept]
 
     def _reasons(self, heard: list[Example], trusted: list[Example]) -> Iterator[tuple[Example, Standing]]:
         # Identities are hashes, so a run of them is a fair sample, with each message's labels together.
@@ -77,12 +86,15 @@ class Vetting:
         kept, live = audience.kept(doubted), self._node.live().model
         unscored = [say for say in heard if say.score is None and say.label == "spam"]
         scores = scored(self._db, live, unscored, self._node.deadline) if live else {}
+        borne_out = _by_most(
+            {say: self._borne_out(say, places[say], scores.get(say, say.score)) for say in heard}
+        )
         for say in heard:
             if _key(say) in doubted:
                 yield say, Standing.DOUBTFUL_SOURCE
             elif say.label == "spam" and say.sender in kept:
                 yield say, Standing.KEPT_SENDER
-            elif not self._borne_out(say, places[say], scores.get(say, say.score)):
+            elif say not in borne_out:
                 yield say, Standing.NOT_BORNE_OUT
 
     def _places(
@@ -113,6 +125,10 @@ class Vetting:
                 places = dict(zip(heard, opinion.spamminess(groups, witnesses).tolist(), strict=True))
             elif doubted == earlier:
                 break
+        if self._small_site and any(label == "ham" for _, label in _doubted(places)):
+            # Nobody else may get this user's kind of good mail, so its senders may bear each other out.
+            again = opinion.spamminess([say.sender or say.identity for say in heard], range(len(heard)))
+            places |= {say: at for say, at in zip(heard, again.tolist(), strict=True) if say.label == "ham"}
         return places
 
     def _junked_by_few(self, heard: Iterable[Example]) -> set[str]:
@@ -143,6 +159,22 @@ class Vetting:
 
 def _first_of_class(says: Iterable[Example], label: str) -> list[Example]:
     return [say for say in says if say.label == label][: _AT_ONCE // 2]
+
+
+def _by_most(borne_out: Mapping[Example, bool]) -> set[Example]:
+    """The labels that are borne out, but for a user's reports of a sender when most of those are not.
+
+    One issue of a newsletter may pass by chance, and one is enough to turn the model against the rest.
+    """
+    balance: Counter[tuple[str, str | None]] = Counter()
+    for say, passed in borne_out.items():
+        if say.label == "spam" and say.sender:
+            balance[say.source, say.sender] += 1 if passed else -1
+    return {
+        say
+        for say, passed in borne_out.items()
+        if passed and (say.label == "ham" or balance[say.source, say.sender] >= 0)
+    }
 
 
 def _contradicted(say: Example, place: float) -> bool:

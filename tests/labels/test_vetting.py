@@ -194,3 +194,31 @@ def test_junk_folders_show_that_a_lone_labeller_is_not_alone(taught):
         (taught.state / "mail" / user / ".Junk/cur").mkdir(parents=True)
     taught.say("ann", "spam", *(blend(number, 0.4, kind=STRANGE[:90]) for number in range(12)))
     assert taught.train()["set_aside"] == {"doubtful-source": 12}
+
+
+def test_one_issue_that_passes_by_chance_does_not_turn_the_model_against_a_newsletter(taught):
+    taught.crowd()
+    taught.say("bob", "spam", *(newsletter(number, spamminess=0.48) for number in range(2)))
+    taught.say("bob", "spam", newsletter(3, spamminess=0.95))
+    assert taught.train()["set_aside"] == {"not-borne-out": 3}
+
+
+def test_a_lone_user_can_teach_a_kind_of_good_mail_that_looks_like_spam(taught):
+    bulk = {"kind": STRANGE[:90], "headers": "List-Unsubscribe: <mailto:leave@news.example>\n"}
+    taught.say("ann", "ham", *(blend(number, 0.7, **bulk) for number in range(24)))
+    assert taught.train()["set_aside"] == {}
+    taught.say("ann", "ham", *map(spam, range(600, 630)))
+    assert taught.train()["facts"]["examples"]["ham"] <= 124
+
+
+@pytest.mark.parametrize(("readers", "aside"), [(["ann"], {}), (["ann", "zoe"], {"kept-sender": 5})])
+def test_the_main_teacher_of_two_mailboxes_does_not_junk_what_the_other_keeps(taught, readers, aside):
+    known = {"author": "weekly@news.example", "recipients": tuple(f"{each}@example.com" for each in readers)}
+    records = [
+        Record(f"a{n}", time.time(), "ham", "deliver", "vote", subject=str(n), **known) for n in range(5)
+    ]
+    with Database(taught.config).write() as db:
+        history.add(db, records)
+    taught.say("ann", "spam", *map(spam, range(500, 570)), *map(newsletter, range(5)))
+    assert taught.train()["set_aside"] == aside
+    assert (taught.verdict(newsletter(9), ZOE) == "spam") == (not aside)
