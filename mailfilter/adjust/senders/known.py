@@ -88,7 +88,7 @@ class Known:
         try:
             if self._connection is None or self._process != os.getpid():  # It must not cross a fork.
                 address = f"{self._path.absolute().as_uri()}?mode=ro"
-                self._connection = sqlite3.connect(address, 0.05, uri=True, check_same_thread=False)
+                self._connection = sqlite3.connect(address, timeout=0.05, uri=True, check_same_thread=False)
                 self._process = os.getpid()
             return self._connection.execute(query, (wanted,)).fetchall()
         except UnicodeError:
