@@ -31,7 +31,8 @@ def browser():
 
 @pytest.fixture(scope="module")
 def daemon(browser, tmp_path_factory, model):
-    with Daemon(tmp_path_factory.mktemp("web"), "--web", ANY_PORT, config=CONFIG).install(model) as running:
+    flags = "--web", ANY_PORT, "--workers", "1"
+    with Daemon(tmp_path_factory.mktemp("web"), *flags, config=CONFIG).install(model) as running:
         running.url = f"http://{running.addresses['web']}"
         running.ask("password", stdin=PASSWORD)
         yield running
@@ -126,7 +127,7 @@ def test_a_user_releases_from_the_link_in_their_digest_on_a_phone(daemon, page):
     raw = compose("b@shop.example", "Your tickets", GTUBE)
     send(daemon, raw, "ann+shop@example.org", "ben@example.org")
     daemon.config_file.write_text(f'{CONFIG}web.url = "{daemon.url}"\ndigest.sender = "p@example.org"')
-    daemon.ask("quarantine", "digest")
+    assert daemon.run("quarantine", "digest").returncode == 0  # not `ask`: Playwright has our event loop
     (digest,) = delivered(daemon, b"Delivered-To: ann@")
     page.set_viewport_size({"width": 360, "height": 640})
     page.goto(link := re.search(rb"http://\S+", digest)[0].decode())
