@@ -4,10 +4,10 @@ from mailfilter.api.progress import Progress
 from mailfilter.labels.reading import read_everything
 from mailfilter.store import models
 from mailfilter.store.node import Node
-from mailfilter.training.retraining import Report, retrain
+from mailfilter.training.retraining import TrainingReport, retrain
 
 
-def train_now(node: Node, progress: Progress, *, force: bool = False) -> Report:
+def train_now(node: Node, progress: Progress, *, force: bool = False) -> TrainingReport:
     """Read the watched folders and train in this process. `force` overrules the guard and a rollback."""
     node.registry.check(node.config.ensemble)
     if node.config.learning.enabled:

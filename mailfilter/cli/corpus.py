@@ -16,7 +16,7 @@ from mailfilter.cli.terminal import printable, warn
 from mailfilter.evaluation import splits
 from mailfilter.evaluation.corpus import CorpusMail, read_examples
 from mailfilter.evaluation.parallel import available
-from mailfilter.evaluation.tables import Table
+from mailfilter.evaluation.tables import TextTable
 from mailfilter.labels.paths import path_argument
 from mailfilter.store.lesson import Label
 from mailfilter.training.giveaways import giveaways, spread
@@ -95,7 +95,7 @@ def require_writable(path: Path) -> None:
         raise MailfilterError(f"cannot write {path}")
 
 
-def show(tables: Iterable[Table]) -> None:
+def show(tables: Iterable[TextTable]) -> None:
     for table in tables:
         click.secho(f"\n{table.title}", bold=True)
         rows = [list(map(printable, row)) for row in (table.header, *table.rows)] if table.rows else []

@@ -11,7 +11,7 @@ from time import monotonic
 from mailfilter.api.resolver import DnsDownError, DnsError, RecordType
 from mailfilter.config import Config
 from mailfilter.config.serving import Address
-from mailfilter.dns.servers import Answer, Servers, Status
+from mailfilter.dns.servers import Answer, DnsStatus, Servers
 from mailfilter.metrics.checks import DNS_LOOKUPS, DNS_SECONDS
 from mailfilter.processes import troubles
 
@@ -28,7 +28,7 @@ TROUBLE_SECONDS = 300
 DNS_NAME = re.compile(r"(?:[^.]{1,63}\.)*[^.]{1,63}")
 
 Question = tuple[str, RecordType]
-IMPOSSIBLE = Answer(Status.NO_SUCH_NAME)
+IMPOSSIBLE = Answer(DnsStatus.NO_SUCH_NAME)
 CACHED = DNS_LOOKUPS.labels("cached")
 
 
@@ -60,9 +60,9 @@ class CachingResolver:
         return (await self._answer((name, kind))).records
 
     async def exists(self, name: str, /) -> bool:
-        return (await self._answer((name, "TXT"))).status is Status.FOUND
+        return (await self._answer((name, "TXT"))).status is DnsStatus.FOUND
 
-    async def probe(self) -> Status:
+    async def probe(self) -> DnsStatus:
         """Ask for a new name under `com`, for which no resolver can have an answer in its cache."""
         return (await self._servers.ask(f"probe-{os.urandom(6).hex()}.com", "A", self.timeout / 2)).status
 
@@ -73,12 +73,12 @@ class CachingResolver:
             answer = kept[1]
         elif self._down:
             DNS_LOOKUPS.labels("skipped").inc()
-            answer = Answer(Status.SILENT)
+            answer = Answer(DnsStatus.SILENT)
         else:
             if question not in self._asking:
                 self._asking[question] = asyncio.create_task(self._fetch(question))
             answer = await asyncio.shield(self._asking[question])
-        if answer.status is Status.FOUND or answer.status is Status.NO_SUCH_NAME:
+        if answer.status is DnsStatus.FOUND or answer.status is DnsStatus.NO_SUCH_NAME:
             return answer
         if self._down:
             raise DnsDownError(f"no answer from {self}")
@@ -89,7 +89,7 @@ class CachingResolver:
         suspicion = asyncio.get_running_loop().call_later(self.timeout / 3, self._start_probe)
         try:
             answer = await self._servers.ask(name, question[1], self.timeout) if name else IMPOSSIBLE
-            if answer.status is Status.SILENT and not self._down:
+            if answer.status is DnsStatus.SILENT and not self._down:
                 await asyncio.wait([self._start_probe()], timeout=began + self.timeout - monotonic())
         finally:
             suspicion.cancel()
@@ -112,13 +112,13 @@ class CachingResolver:
             oldest, (_, dropped) = self._kept.popitem(last=False)
             self._kept_bytes -= _size(oldest, dropped)
 
-    def _count_failures(self, status: Status) -> None:
+    def _count_failures(self, status: DnsStatus) -> None:
         """Servers that refuse every question delay nothing, but somebody has to be told."""
-        if status is Status.FAILED:
+        if status is DnsStatus.FAILED:
             self._failures += 1
             if self._failures >= FAILURES_TO_REPORT:
                 troubles.report("dns", f"every look-up by {self} fails", seconds=TROUBLE_SECONDS)
-        elif status is not Status.SILENT and not self._down:
+        elif status is not DnsStatus.SILENT and not self._down:
             self._failures = 0
             troubles.clear("dns")
 
@@ -128,7 +128,7 @@ class CachingResolver:
         return self._probing
 
     async def _heed_probe(self) -> None:
-        was_down, self._down = self._down, await self.probe() is Status.SILENT
+        was_down, self._down = self._down, await self.probe() is DnsStatus.SILENT
         if self._down:
             troubles.report("dns", f"no answer from {self}")
             asyncio.get_running_loop().call_later(PROBE_SECONDS, self._start_probe)

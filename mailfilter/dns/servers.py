@@ -24,7 +24,7 @@ TYPES = {
 QUESTIONS_PER_FLUSH = 10_000
 
 
-class Status(StrEnum):
+class DnsStatus(StrEnum):
     FOUND = "found"
     """The name exists, though perhaps with no record of the type that was asked for."""
     NO_SUCH_NAME = "no-such-name"
@@ -33,16 +33,16 @@ class Status(StrEnum):
 
 
 class Answer(NamedTuple):
-    status: Status
+    status: DnsStatus
     records: tuple[str, ...] = ()
     ttl: float = 0
 
 
 STATUSES = {
-    errno.ARES_ENODATA: Status.FOUND,
-    errno.ARES_ENOTFOUND: Status.NO_SUCH_NAME,
-    errno.ARES_ETIMEOUT: Status.SILENT,
-    errno.ARES_ECONNREFUSED: Status.SILENT,
+    errno.ARES_ENODATA: DnsStatus.FOUND,
+    errno.ARES_ENOTFOUND: DnsStatus.NO_SUCH_NAME,
+    errno.ARES_ETIMEOUT: DnsStatus.SILENT,
+    errno.ARES_ECONNREFUSED: DnsStatus.SILENT,
 }
 
 
@@ -65,15 +65,15 @@ class Servers:
         future: asyncio.Future[Answer] = loop.create_future()
 
         def arrived(result: Any, error: int | None) -> None:
-            answer = Answer(STATUSES.get(error, Status.FAILED)) if error else _read(result, kind)
+            answer = Answer(STATUSES.get(error, DnsStatus.FAILED)) if error else _read(result, kind)
             with suppress(RuntimeError):  # the loop has been closed
                 loop.call_soon_threadsafe(_settle, future, answer)
 
         try:
             self._channel.query(name, TYPES[kind][0], callback=arrived)
         except pycares.AresError as error:
-            return Answer(STATUSES.get(error.args[0], Status.FAILED))
-        deadline = loop.call_later(timeout, _settle, future, Answer(Status.SILENT))
+            return Answer(STATUSES.get(error.args[0], DnsStatus.FAILED))
+        deadline = loop.call_later(timeout, _settle, future, Answer(DnsStatus.SILENT))
         self._waiting.add(future)
         try:
             return await future
@@ -84,7 +84,7 @@ class Servers:
     def give_up(self) -> None:
         """Stop waiting for the answers that are still to come."""
         for future in self._waiting:
-            _settle(future, Answer(Status.SILENT))
+            _settle(future, Answer(DnsStatus.SILENT))
 
     async def _ask_odd_name(self, name: str, kind: RecordType, timeout: float) -> Answer:
         """SPF's macros can put `+`, `=` or `@` into a name. c-ares refuses those; dnspython is slower."""
@@ -98,11 +98,11 @@ class Servers:
         try:
             found = await resolver.resolve(question, kind, raise_on_no_answer=False, lifetime=timeout)
         except dns.resolver.NXDOMAIN:
-            return Answer(Status.NO_SUCH_NAME)
+            return Answer(DnsStatus.NO_SUCH_NAME)
         except dns.exception.DNSException:
-            return Answer(Status.FAILED)
+            return Answer(DnsStatus.FAILED)
         values = [b"".join(each.strings) if kind == "TXT" else str(each).split()[-1] for each in found]
-        return Answer(Status.FOUND, tuple(map(_text, values)), found.chaining_result.minimum_ttl)
+        return Answer(DnsStatus.FOUND, tuple(map(_text, values)), found.chaining_result.minimum_ttl)
 
 
 def _settle(future: asyncio.Future[Answer], answer: Answer) -> None:
@@ -114,7 +114,7 @@ def _read(result: Any, kind: RecordType) -> Answer:
     """Any aliases come among the records, and only shorten the time for which the answer holds."""
     code, field = TYPES[kind]
     records = tuple([_text(getattr(each.data, field)) for each in result.answer if each.type == code])
-    return Answer(Status.FOUND, records, min((each.ttl for each in result.answer), default=0))
+    return Answer(DnsStatus.FOUND, records, min((each.ttl for each in result.answer), default=0))
 
 
 def _text(value: str | bytes) -> str:

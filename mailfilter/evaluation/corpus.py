@@ -7,7 +7,7 @@ from pathlib import Path
 from mailfilter.api.errors import MailfilterError
 from mailfilter.api.progress import Progress, silent
 from mailfilter.labels.lessons import unteachable
-from mailfilter.labels.paths import LabelledPaths, SkippedFiles
+from mailfilter.labels.paths import LabelledPaths, SkipSummary
 from mailfilter.mail.arrival import arrived_at
 from mailfilter.mail.marks import Mark, read_marks
 from mailfilter.mail.message import Message
@@ -42,7 +42,7 @@ def read_examples(
     """
     classes: dict[Label, Sequence[Path]] = {"ham": ham, "spam": spam}
     paths = LabelledPaths([*((label, path) for label in classes for path in classes[label]), *others])
-    skipped = SkippedFiles()
+    skipped = SkipSummary()
     examples: list[CorpusMail] = []
     try:
         for label, given in classes.items():
@@ -56,7 +56,7 @@ def read_examples(
 
 
 def _read_path(
-    paths: LabelledPaths, label: Label, path: Path, skipped: SkippedFiles, progress: Progress
+    paths: LabelledPaths, label: Label, path: Path, skipped: SkipSummary, progress: Progress
 ) -> list[CorpusMail]:
     """Plain text files count as documents, unless they are strays among more mail."""
     found: list[tuple[CorpusMail, bool]] = []

@@ -5,7 +5,7 @@ from html import escape
 
 from mailfilter.evaluation import charts
 from mailfilter.evaluation.summary import Scores, Summary
-from mailfilter.evaluation.tables import Table, answer, summary_tables
+from mailfilter.evaluation.tables import TextTable, answer, summary_tables
 
 HEAD = """<!doctype html>
 <html lang="en">
@@ -46,7 +46,7 @@ def page(summary: Summary, scores: Scores, curve: Mapping[int, Mapping[str, floa
     return "\n".join([HEAD, *opening, *tables, '<div class="charts">', *figures, "</div>", "</html>\n"])
 
 
-def _table(table: Table) -> str:
+def _table(table: TextTable) -> str:
     def row(tag: str, cells: Sequence[str]) -> str:
         kinds = ["words" if place < table.text_columns else "figure" for place in range(len(cells))]
         return "".join(

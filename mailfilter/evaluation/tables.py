@@ -22,7 +22,7 @@ KEY = (
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -63,13 +63,13 @@ def _outcome(figures: Figures, catches: str, junks: str) -> str:
     )
 
 
-def summary_tables(summary: Summary) -> list[Table]:
+def summary_tables(summary: Summary) -> list[TextTable]:
     """The junked mail comes first, since a wrong label shows there, and the statistics last."""
     rows = [
         [each.path, each.sender[:60], each.subject[:80], f"{each.score or 0:.4f}"] for each in summary.junked
     ]
     title = f"Good mail that would have been junked: {len(rows)}"
-    tables = [Table(title, ["path", "from", "subject", "score"], rows, text_columns=3)]
+    tables = [TextTable(title, ["path", "from", "subject", "score"], rows, text_columns=3)]
     if present := summary.present_filter:
         both = {present.name: present.theirs, "mailfilter": present.ours}
         columns = {"false_positive_rate": "ham junked", "recall": "spam caught", "auc_error": "1-AUC"}
@@ -83,22 +83,22 @@ def summary_tables(summary: Summary) -> list[Table]:
     return [*tables, overlap_table("Members' errors in common", list(summary.members), summary.error_overlap)]
 
 
-def contingency(title: str, judges: Mapping[str, Figures], note: str) -> Table:
+def contingency(title: str, judges: Mapping[str, Figures], note: str) -> TextTable:
     counts = {name: figures.contingency for name, figures in judges.items()}
     rows = [[name, *(f"{n:,}" for n in (own.tn, own.fp, own.fn, own.tp))] for name, own in counts.items()]
-    return Table(title, ["", "ham passed", "ham junked", "spam missed", "spam caught"], rows, note)
+    return TextTable(title, ["", "ham passed", "ham junked", "spam missed", "spam caught"], rows, note)
 
 
-def estimates(title: str, judges: Mapping[str, Figures], columns: Mapping[str, str]) -> Table:
+def estimates(title: str, judges: Mapping[str, Figures], columns: Mapping[str, str]) -> TextTable:
     rows = [
         [name, *(interval(figures.estimates.get(key), 3 if key == "auc_error" else 2) for key in columns)]
         for name, figures in judges.items()
         if columns.keys() & figures.estimates.keys()
     ]
-    return Table(title, ["", *columns.values()], rows)
+    return TextTable(title, ["", *columns.values()], rows)
 
 
-def overlap_table(title: str, names: Sequence[str], shares: Sequence[Sequence[float]]) -> Table:
+def overlap_table(title: str, names: Sequence[str], shares: Sequence[Sequence[float]]) -> TextTable:
     """Many columns go by number, to fit a terminal."""
     numbers = [str(number) for number in range(1, len(names) + 1)]
     numbered = len(names) > 6
@@ -107,7 +107,7 @@ def overlap_table(title: str, names: Sequence[str], shares: Sequence[Sequence[fl
     )
     rows = [[side, *(f"{100 * each:.0f}" for each in row)] for side, row in zip(sides, shares, strict=True)]
     note = "What both have, in % of what either has."
-    return Table(title, ["", *(numbers if numbered else names)], rows, note)
+    return TextTable(title, ["", *(numbers if numbered else names)], rows, note)
 
 
 def percent(share: float) -> str:

@@ -28,7 +28,7 @@ _TIMEOUT = 10
 log = logging.getLogger(__name__)
 
 
-class Request(msgspec.Struct, frozen=True):
+class LabelRequest(msgspec.Struct, frozen=True):
     version: Literal[1]
     label: Label
     size: Annotated[int, msgspec.Meta(ge=1, le=2 * TOTAL_BYTES)]
@@ -41,7 +41,7 @@ def send(path: Path, scanned: bytes, label: Label, user: str | None) -> None:
         with socket.socket(socket.AF_UNIX) as peer:
             peer.settimeout(_TIMEOUT)
             peer.connect(str(path))
-            peer.sendall(msgspec.json.encode(Request(1, label, len(scanned), user)) + b"\n" + scanned)
+            peer.sendall(msgspec.json.encode(LabelRequest(1, label, len(scanned), user)) + b"\n" + scanned)
             reply = peer.makefile("rb").readline(1000).decode(errors="replace").strip()
     except OSError as error:
         raise MailfilterError(
@@ -61,7 +61,7 @@ def listening(config: Config, path: Path) -> Iterator[None]:
 
         def handle(self) -> None:
             try:
-                request = msgspec.json.decode(self.rfile.readline(2000), type=Request)
+                request = msgspec.json.decode(self.rfile.readline(2000), type=LabelRequest)
                 if len(raw := self.rfile.read(request.size)) < request.size:
                     raise MailfilterError("the message was cut short")
                 submit(config, raw, request.label, source_of(request.user or _login(self.connection)))

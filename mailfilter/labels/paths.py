@@ -41,7 +41,7 @@ class LabelledPaths:
                 )
 
 
-class SkippedFiles:
+class SkipSummary:
     """Sums up what was skipped, in a line for each reason."""
 
     def __init__(self) -> None:

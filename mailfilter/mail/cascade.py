@@ -9,7 +9,7 @@ from mailfilter.mail.styles import (
     BLOCKS,
     KINDS,
     PLAIN,
-    Kind,
+    Display,
     Look,
     Style,
     cached_style_of,
@@ -30,14 +30,14 @@ def _tag_id(tag: str) -> int:
 
 
 _KINDS = {_tag_id(tag): kind for tag, kind in KINDS.items()}
-_MODERN_KINDS = _KINDS | {_tag_id("table"): Kind.CELL}
+_MODERN_KINDS = _KINDS | {_tag_id("table"): Display.CELL}
 _BLOCKS = frozenset(map(_tag_id, BLOCKS))
 _UNRENDERED = frozenset(map(_tag_id, ("script", "style", "title", "iframe", "noembed", "noframes")))
 _ROWS = frozenset(map(_tag_id, ("tr", "tbody")))
 """Nearly half of all elements are these, and most of them have no style."""
 _NEAR_ANCESTORS = 8
 _TEXT = 2
-_INLINE = Kind.INLINE
+_INLINE = Display.INLINE
 
 
 @dataclass(slots=True)
@@ -81,10 +81,10 @@ def layout_of(tree: LexborHTMLParser, styles: Styles, share: float, *, modern: b
 class _Cascade:
     """Works out the looks of only those elements that hold text. It is the hottest code in reading HTML."""
 
-    def __init__(self, kinds: dict[int, Kind], declared: dict[int, str], allowance: Allowance) -> None:
+    def __init__(self, kinds: dict[int, Display], declared: dict[int, str], allowance: Allowance) -> None:
         self._kinds, self._declared, self._allowance = kinds, declared, allowance
         self._known: dict[int, tuple[Look, int]] = {}
-        self._styles: dict[tuple[Kind, str], Style] = {}
+        self._styles: dict[tuple[Display, str], Style] = {}
 
     def layout(self, tree: LexborHTMLParser) -> Layout:
         layout, last_block, last_look = Layout(), 0, PLAIN

@@ -12,7 +12,7 @@ from mailfilter.mail.colours import BLACK, CLEAR, WHITE, Colour, alike, colour_o
 from mailfilter.mail.css import first_length, winners
 
 
-class Kind(IntEnum):
+class Display(IntEnum):
     """How an element behaves where no style says otherwise. From `CELL` on, it starts a line."""
 
     INLINE = 0
@@ -26,14 +26,14 @@ class Kind(IntEnum):
 
 
 _TAGS = {
-    Kind.LINK: "a mark",
-    Kind.CELL: "br caption option td th tr",
-    Kind.TABLE: "table button select svg textarea",
-    Kind.BOX: "address article aside blockquote body center dd details div dl dt fieldset figcaption figure"
-    " footer form h1 h2 h3 h4 h5 h6 header hr legend li main nav ol p pre section summary ul",
+    Display.LINK: "a mark",
+    Display.CELL: "br caption option td th tr",
+    Display.TABLE: "table button select svg textarea",
+    Display.BOX: "address article aside blockquote body center dd details div dl dt fieldset figcaption"
+    " figure footer form h1 h2 h3 h4 h5 h6 header hr legend li main nav ol p pre section summary ul",
 }
 KINDS = {tag: kind for kind, tags in _TAGS.items() for tag in tags.split()}
-BLOCKS = [tag for tag, kind in KINDS.items() if kind >= Kind.CELL]
+BLOCKS = [tag for tag, kind in KINDS.items() if kind >= Display.CELL]
 
 _PAINTS_TEXT = frozenset(
     (
@@ -86,7 +86,10 @@ PLAIN = Look(
     painted=False,
     background=WHITE,
 )
-_DEFAULTS: dict[Kind, Look] = {Kind.LINK: {"colour": None}, Kind.TABLE: {"colour": None, "font_pixels": 16}}
+_DEFAULTS: dict[Display, Look] = {
+    Display.LINK: {"colour": None},
+    Display.TABLE: {"colour": None, "font_pixels": 16},
+}
 
 Style: TypeAlias = tuple[Look, float | None, bool]
 """What an element changes, its font's size if relative to the parent's, and whether it starts a line."""
@@ -112,11 +115,11 @@ def undoing_properties(look: Look) -> tuple[str, ...]:
     )
 
 
-def style_of(kind: Kind, declarations: str) -> Style:
+def style_of(kind: Display, declarations: str) -> Style:
     """The style of an element, from its declarations in rising order of precedence."""
     css = winners(declarations)
     changes: Look = _DEFAULTS[kind].copy() if kind in _DEFAULTS else {}
-    scale, starts_line = None, kind >= Kind.CELL
+    scale, starts_line = None, kind >= Display.CELL
     if (colour := css.get("color")) == "inherit":
         changes.pop("colour", None)
     elif colour:
@@ -137,7 +140,7 @@ def style_of(kind: Kind, declarations: str) -> Style:
         starts_line = True
     if not _UNUSUAL.isdisjoint(css):
         changes |= _unusual_changes(
-            css, display in ("block", "inline-block") if display else kind is Kind.BOX
+            css, display in ("block", "inline-block") if display else kind is Display.BOX
         )
     if display == "none":
         changes["gone"] = "display"

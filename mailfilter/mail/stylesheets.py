@@ -37,14 +37,14 @@ Styles: TypeAlias = tuple[tuple[str, str], ...]
 """The `media` attribute and the content of each `<style>`."""
 
 
-class Sheet(NamedTuple):
+class StyleSheet(NamedTuple):
     hiding: list[Rule]
     """The rules that may hide text from every reader."""
     others: list[Rule]
     """These matter only for text that would otherwise be hidden."""
 
 
-def sheet_of(styles: Styles, share: float) -> Sheet | None:
+def sheet_of(styles: Styles, share: float) -> StyleSheet | None:
     """None if there are too many rules for this page's `share` of the time for one message."""
     size, braces = sum([len(css) + len(media) for media, css in styles]), 2 * _MAX_RULES * share
     if size > braces and sum([4 + css.count("{") + css.count("}") for _, css in styles]) > braces:
@@ -58,8 +58,8 @@ def showing_only(declarations: str) -> str:
     return ";".join([f"{name}:?{mark}" for name, value, mark in found if not _HIDING_VALUE.fullmatch(value)])
 
 
-def _sheet(styles: Styles) -> Sheet:
-    sheet, always = Sheet([], []), Applies.ALWAYS
+def _sheet(styles: Styles) -> StyleSheet:
+    sheet, always = StyleSheet([], []), Applies.ALWAYS
     for position, (selectors, declarations, applies) in enumerate(
         chain.from_iterable(starmap(_rules, styles))
     ):

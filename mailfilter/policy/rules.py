@@ -29,7 +29,7 @@ class Candidate(NamedTuple):
 Test = Callable[[Candidate], object]
 
 
-class Rule:
+class PolicyRule:
     def __init__(self, config: RuleConfig) -> None:
         self.reason = RULE + config.name
         self.action = Action(config.action)

@@ -10,7 +10,7 @@ from mailfilter.config.policy import Party, PolicyConfig, RecipientPolicy
 from mailfilter.mail.recipients import names_of
 from mailfilter.policy.decision import Action, Ruling
 from mailfilter.policy.lists import Senders
-from mailfilter.policy.rules import RULE, Candidate, Rule
+from mailfilter.policy.rules import RULE, Candidate, PolicyRule
 from mailfilter.scoring.result import shifted, verdict_at
 
 GTUBE = "XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
@@ -44,7 +44,7 @@ class Policy:
         self._listings = listings
         self._unscanned = Action(config.unscanned)
         self._outbound_spam = Action(config.outbound.spam)
-        self._rules = [Rule(each) for each in config.rules]
+        self._rules = [PolicyRule(each) for each in config.rules]
         self._default = Terms([config])
         levels = {str(Party(name)): level for name, level in config.recipients.items()}
         self._terms = {
@@ -90,7 +90,7 @@ class Policy:
             action = self._unscanned if verdict is Verdict.UNSCANNED else Action.DELIVER
         return Ruling(action, verdict, why, score, threshold, adjustments)
 
-    def _matching(self, case: Case, recipient: str, score: float | None) -> Rule | None:
+    def _matching(self, case: Case, recipient: str, score: float | None) -> PolicyRule | None:
         candidate = Candidate(case, self._senders(case), recipient, score)
         return next((rule for rule in self._rules if rule.matches(candidate)), None)
 

@@ -15,13 +15,13 @@ from mailfilter.training.proposal import Proposal, Proposer
 from mailfilter.training.screening import harmless
 
 
-class Report(NamedTuple):
+class TrainingReport(NamedTuple):
     outcome: TrainingOutcome
     detail: str
     """The version that was published, or else why none was."""
 
 
-def retrain(node: Node, digest: str, progress: Progress, *, force: bool = False) -> Report:
+def retrain(node: Node, digest: str, progress: Progress, *, force: bool = False) -> TrainingReport:
     """The caller holds the `training` lock. `force` overrules the guard and a rollback."""
     bounds.enforce(node.database, node.config)
     read_senders(node, progress)
@@ -36,9 +36,9 @@ def retrain(node: Node, digest: str, progress: Progress, *, force: bool = False)
         except DBAPIError:
             raise
         except TooFewExamplesError as error:
-            report = Report(TrainingOutcome.TOO_FEW, str(error))
+            report = TrainingReport(TrainingOutcome.TOO_FEW, str(error))
         except Exception as error:
-            report = Report(TrainingOutcome.FAILED, cause(error))
+            report = TrainingReport(TrainingOutcome.FAILED, cause(error))
     with node.database.write() as db:
         if proposal:
             report = _offer(db, proposal, force)
@@ -47,16 +47,18 @@ def retrain(node: Node, digest: str, progress: Progress, *, force: bool = False)
     return report
 
 
-def _offer(db: Connection, proposal: Proposal, force: bool) -> Report:
+def _offer(db: Connection, proposal: Proposal, force: bool) -> TrainingReport:
     revision = proposal.version.revision
     examples.save(db, "score", proposal.scores, revision)
     if not force:
         if models.read_site(db).rolled_back:
-            return Report(TrainingOutcome.HELD, "a rollback holds until `mailfilter rollback --release`")
+            return TrainingReport(
+                TrainingOutcome.HELD, "a rollback holds until `mailfilter rollback --release`"
+            )
         if proposal.objection:
-            return Report(TrainingOutcome.HELD, proposal.objection)
+            return TrainingReport(TrainingOutcome.HELD, proposal.objection)
     examples.save(db, "standing", proposal.standings, revision)
     examples.save(db, "first_right", proposal.first_right, revision)
     corrections.follow_standings(db)
     models.publish(db, proposal.version, proposal.data)
-    return Report(TrainingOutcome.PUBLISHED, proposal.version.version)
+    return TrainingReport(TrainingOutcome.PUBLISHED, proposal.version.version)

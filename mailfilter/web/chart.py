@@ -11,7 +11,7 @@ from mailfilter.store.record import local_time
 MOST_LABELS = 7
 
 
-class Block(NamedTuple):
+class ChartBlock(NamedTuple):
     verdict: Verdict
     top: float
     height: float
@@ -20,7 +20,7 @@ class Block(NamedTuple):
 class Bar(NamedTuple):
     name: str
     period: Period
-    blocks: list[Block]
+    blocks: list[ChartBlock]
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def chart(periods: list[Period], time_format: str) -> Chart:
         for verdict in Verdict:
             if height := 100 * period.verdicts[verdict] / ceiling:
                 top -= height
-                blocks.append(Block(verdict, round(top, 2), round(height, 2)))
+                blocks.append(ChartBlock(verdict, round(top, 2), round(height, 2)))
         bars.append(Bar(format(local_time(period.start), time_format), period, blocks))
     return Chart(bars, ceiling)
 

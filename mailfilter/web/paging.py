@@ -15,18 +15,18 @@ LAST_PAGE = 1_000_000
 
 
 @dataclass(frozen=True)
-class Page(Generic[T]):
+class PageOfRows(Generic[T]):
     rows: Sequence[T]
     previous: str | None
     following: str | None
     """Links, where there is such a page."""
 
 
-def paged(rows: Iterable[T], parameter: str = "page") -> Page[T]:
+def paged(rows: Iterable[T], parameter: str = "page") -> PageOfRows[T]:
     """The page that the request asks for, or the last if there are fewer. `rows` is read no further."""
     read = list(islice(rows, rows_needed(parameter)))
     number = min(_asked(parameter), max(math.ceil(len(read) / PAGE), 1))
-    return Page(
+    return PageOfRows(
         read[(number - 1) * PAGE : number * PAGE],
         link_with(**{parameter: number - 1}) if number > 1 else None,
         link_with(**{parameter: number + 1}) if len(read) > number * PAGE else None,

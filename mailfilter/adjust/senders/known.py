@@ -29,7 +29,7 @@ _MOST_DETAILS = 50
 log = logging.getLogger(__name__)
 
 
-class Seen(NamedTuple):
+class Acquaintance(NamedTuple):
     first: float
     times: int
 
@@ -63,9 +63,9 @@ class Known:
     def __bool__(self) -> bool:
         return self._path is not None
 
-    def seen(self, kind: Kind, owner: str, name: str) -> Seen | None:
+    def seen(self, kind: Kind, owner: str, name: str) -> Acquaintance | None:
         rows = self._rows("SELECT first, times FROM seen WHERE key = ?", key(kind, owner, name))
-        return Seen(*rows[0]) if rows else None
+        return Acquaintance(*rows[0]) if rows else None
 
     def details(self, kind: Kind, owner: str, name: str) -> list[str]:
         query = f"SELECT detail FROM seen WHERE key = ? LIMIT {_MOST_DETAILS}"

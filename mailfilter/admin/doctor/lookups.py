@@ -10,7 +10,7 @@ from mailfilter.api.envelope import Envelope
 from mailfilter.api.errors import cause
 from mailfilter.config import Config
 from mailfilter.dns.resolver import CachingResolver, resolver_for
-from mailfilter.dns.servers import Status
+from mailfilter.dns.servers import DnsStatus
 from mailfilter.mail.message import Message
 from mailfilter.pipeline import checks
 from mailfilter.registry import Registry, split
@@ -50,10 +50,10 @@ def servers(config: Config, registry: Registry, account: Account) -> Iterator[Fi
 
 async def _resolvers(resolver: CachingResolver) -> Finding:
     status = await resolver.probe()
-    if status is Status.SILENT:
+    if status is DnsStatus.SILENT:
         remedy = "start the resolver, or change `dns.resolvers`; until then no sender is verified"
         return Finding("dns", "fault", f"no answer from {resolver}", remedy)
-    if status is Status.FAILED:
+    if status is DnsStatus.FAILED:
         remedy = "`dns.resolvers` must name recursive resolvers that serve this host"
         return Finding("dns", "warning", f"a name under com could not be looked up by {resolver}", remedy)
     return Finding("dns", "ok", f"an answer came from {resolver}")

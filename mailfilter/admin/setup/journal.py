@@ -21,7 +21,7 @@ JOURNAL = "/var/lib/mailfilter-setup/journal.json"
 COPY, KEPT = ".before-mailfilter", ".undone"
 
 
-class Entry(msgspec.Struct):
+class ChangedFile(msgspec.Struct):
     program: Program
     original: bytes | None
     written: bytes
@@ -30,8 +30,8 @@ class Entry(msgspec.Struct):
     copy: str = ""
 
 
-class Contents(msgspec.Struct):
-    files: dict[str, Entry] = {}
+class JournalFile(msgspec.Struct):
+    files: dict[str, ChangedFile] = {}
     folders: list[str] = []
     """Those that were made, outermost first."""
 
@@ -40,7 +40,7 @@ class Journal:
     def __init__(self, root: Root) -> None:
         self._root = root
         try:
-            self._contents = msgspec.json.decode(root.read(JOURNAL) or "{}", type=Contents)
+            self._contents = msgspec.json.decode(root.read(JOURNAL) or "{}", type=JournalFile)
         except msgspec.DecodeError as error:
             raise MailfilterError(
                 f"{root.locate(JOURNAL)} is damaged; put the *{COPY} copies back by hand, and delete it"
@@ -75,7 +75,7 @@ class Journal:
         for change in step.changes:
             assert change.new is not None
             earlier = self._contents.files.get(change.name)
-            self._contents.files[change.name] = Entry(
+            self._contents.files[change.name] = ChangedFile(
                 step.program,
                 None if change.original is None else _bytes(change.original),
                 _bytes(change.new),

@@ -19,7 +19,7 @@ UNKNOWN = "unknown"
 """A result that gives no fact."""
 
 
-class Finding(NamedTuple):
+class MethodResult(NamedTuple):
     method: str
     domain: str
     result: str
@@ -45,22 +45,24 @@ class Authentication:
             subjects.append(("spf", _domain(envelope.sender or envelope.helo)))
             work.append(spf_result(self._resolver, client, envelope.sender, envelope.helo))
         policy, *results = await _side_by_side([self._policy(spelled), *work], deadline)
-        findings = [Finding(*subject, result) for subject, result in zip(subjects, results, strict=True)]
+        findings = [MethodResult(*subject, result) for subject, result in zip(subjects, results, strict=True)]
         if not signatures and UNKNOWN not in (policy, *results):
-            findings.append(Finding("dkim", "", "permerror" if canonical.header_too_large else "none"))
+            findings.append(MethodResult("dkim", "", "permerror" if canonical.header_too_large else "none"))
         if not client:  # SPF might have passed, or the message may have been written on this host
-            findings.append(Finding("spf", author, UNKNOWN))
-        if not isinstance(policy, dmarc.Policy):
-            return _as_facts([*findings, Finding("dmarc", author, policy)])
+            findings.append(MethodResult("spf", author, UNKNOWN))
+        if not isinstance(policy, dmarc.DmarcPolicy):
+            return _as_facts([*findings, MethodResult("dmarc", author, policy)])
         (result,) = await _side_by_side([self._dmarc_result(spelled, policy, findings)], deadline)
-        facts = _as_facts([*findings, Finding("dmarc", author, result)])
+        facts = _as_facts([*findings, MethodResult("dmarc", author, result)])
         return facts | {"dmarc:policy": policy.action} if result in ("pass", "fail") else facts
 
-    async def _policy(self, author: str) -> dmarc.Policy | str:
+    async def _policy(self, author: str) -> dmarc.DmarcPolicy | str:
         """The author's policy, or else what DMARC's result is for want of one."""
         return (await dmarc.policy_for(author, self._resolver) or "none") if author else "permerror"
 
-    async def _dmarc_result(self, author: str, policy: dmarc.Policy, findings: list[Finding]) -> str:
+    async def _dmarc_result(
+        self, author: str, policy: dmarc.DmarcPolicy, findings: list[MethodResult]
+    ) -> str:
         """It is `fail` only if nothing that could have made it `pass` is unknown."""
         findings = [each._replace(domain=_in_ascii(each.domain)) for each in findings]
         if any(each.result == "pass" and each.domain == author for each in findings):
@@ -104,7 +106,7 @@ def _after(error: DnsError) -> str:
     return UNKNOWN if isinstance(error, DnsDownError) else "temperror"
 
 
-def _as_facts(findings: list[Finding]) -> dict[str, str]:
+def _as_facts(findings: list[MethodResult]) -> dict[str, str]:
     domains: dict[str, dict[str, None]] = {}
     for method, domain, result in findings:
         if result != UNKNOWN:

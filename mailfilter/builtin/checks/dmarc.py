@@ -17,14 +17,14 @@ MOST_TEXTS = 100
 Record = Mapping[str, str]
 
 
-class Policy(NamedTuple):
+class DmarcPolicy(NamedTuple):
     action: str
     """One of POLICIES."""
     strict: frozenset[str]
     """Those of `spf` and `dkim` that have to pass for the very domain of the author."""
 
 
-async def policy_for(domain: str, resolver: Resolver) -> Policy | None:
+async def policy_for(domain: str, resolver: Resolver) -> DmarcPolicy | None:
     """The policy in force, or None if no record covers `domain`. Raises DnsError."""
     record, tags = await _record(domain, resolver), ["p"]
     if record is None:
@@ -39,7 +39,7 @@ async def policy_for(domain: str, resolver: Resolver) -> Policy | None:
     if record.get("t") == "y" or record.get("pct") == "0":
         rank = max(rank - 1, 0)
     strict = frozenset([method for method in ("spf", "dkim") if record.get(f"a{method}") == "s"])
-    return Policy(POLICIES[rank], strict)
+    return DmarcPolicy(POLICIES[rank], strict)
 
 
 def could_align(one: str, other: str) -> bool:

@@ -36,13 +36,13 @@ class Mechanism(NamedTuple):
     length6: int = 128
 
 
-class Record(NamedTuple):
+class SpfRecord(NamedTuple):
     mechanisms: list[Mechanism]
     redirect: str
 
 
 @lru_cache(maxsize=1024)
-def read_record(text: str) -> Record:
+def read_record(text: str) -> SpfRecord:
     """Raises PermanentError for a fault anywhere in it, even past the mechanism that would match."""
     terms = [term for term in text.split(" ")[1:] if term]
     if len(text) > LONGEST_RECORD or not text.isascii() or any(len(term) > LONGEST_TERM for term in terms):
@@ -55,7 +55,7 @@ def read_record(text: str) -> Record:
             raise PermanentError
         elif name in ("redirect", "exp"):
             modifiers[name] = _domain(modifier[2])
-    return Record(mechanisms, modifiers.get("redirect", ""))
+    return SpfRecord(mechanisms, modifiers.get("redirect", ""))
 
 
 def _mechanism(term: str) -> Mechanism:

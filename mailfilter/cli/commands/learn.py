@@ -19,7 +19,7 @@ from mailfilter.daemon import announcement
 from mailfilter.labels import label_queue
 from mailfilter.labels.folders import printable_path
 from mailfilter.labels.lessons import teachable
-from mailfilter.labels.paths import LabelledPaths, SkippedFiles, path_argument
+from mailfilter.labels.paths import LabelledPaths, SkipSummary, path_argument
 from mailfilter.mail.message import Message
 from mailfilter.mailboxes import Skipped
 from mailfilter.store.errors import StoreError
@@ -71,7 +71,7 @@ def command(
 def _read(
     paths: LabelledPaths, user: str | None, counts: Counter[str], progress: Progress
 ) -> Iterator[Given]:
-    skipped = SkippedFiles()
+    skipped = SkipSummary()
     for label, path in paths.given:
         before = counts.total()
         for folder, mail in paths.read(label, path):

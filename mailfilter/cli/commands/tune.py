@@ -14,7 +14,7 @@ from mailfilter.cli.options import Settings, json_option, with_settings
 from mailfilter.cli.terminal import progress_bars
 from mailfilter.evaluation.parallel import Cores
 from mailfilter.evaluation.search.lab import Lab
-from mailfilter.evaluation.search.tuning import Plan, tune
+from mailfilter.evaluation.search.tuning import SearchPlan, tune
 from mailfilter.evaluation.search.writing import write_config
 from mailfilter.evaluation.splits import thinned
 from mailfilter.registry import Registry
@@ -87,7 +87,7 @@ def command(
             splits = [thinned(split, SAMPLE, SAMPLE // len(splits) + 2) for split in splits]
         lab = Lab(splits, registry, Cores(jobs, progress), config.plugins.timeout)
         finding = tune(
-            lab, config.ensemble, Plan([each for each in SEARCHES if asked & {each, "all"}], **plan)
+            lab, config.ensemble, SearchPlan([each for each in SEARCHES if asked & {each, "all"}], **plan)
         )
     write_config(structs.replace(config, ensemble=finding.proposal), output)
     if as_json:

@@ -11,8 +11,8 @@ from mailfilter.api.errors import ConfigError
 from mailfilter.builtin.classifiers.sampling import newest
 from mailfilter.config.ensemble import EnsembleConfig, MemberConfig
 from mailfilter.evaluation.search.grid import adjusted
-from mailfilter.evaluation.search.lab import Finding, Lab, trials_table, with_member
-from mailfilter.evaluation.tables import Table, percent
+from mailfilter.evaluation.search.lab import Lab, SearchResult, trials_table, with_member
+from mailfilter.evaluation.tables import TextTable, percent
 from mailfilter.registry import split
 from mailfilter.training.member import matrix, select, splits
 
@@ -52,12 +52,14 @@ def _nearby(value: float, chance: random.Random) -> float:
     return float(f"{10**decades:.3g}")
 
 
-def search(lab: Lab, ensemble: EnsembleConfig, name: str, steps: int) -> Finding:
+def search(lab: Lab, ensemble: EnsembleConfig, name: str, steps: int) -> SearchResult:
     member = ensemble.members[name]
     classifier, options = split(member.classifier)
     if classifier != "svm":
         reason = f"Annealing is for an SVM, and member {name} is {classifier}."
-        return Finding(ensemble, [Table("Annealing was skipped", [], [], reason)], {"skipped": reason})
+        return SearchResult(
+            ensemble, [TextTable("Annealing was skipped", [], [], reason)], {"skipped": reason}
+        )
     start = adjusted(member, {"kernel": "poly" if options.get("kernel") == "poly" else "rbf"})
     measure = _measurer(lab, start)
     paths = lab.cores.map(
@@ -80,8 +82,10 @@ def search(lab: Lab, ensemble: EnsembleConfig, name: str, steps: int) -> Finding
         for chain, path in enumerate(paths, 1)
         for each in path
     ]
-    states = Table("States taken", ["chain", "C", "gamma", "error, %", "support vectors, %", "energy"], rows)
-    return Finding(
+    states = TextTable(
+        "States taken", ["chain", "C", "gamma", "error, %", "support vectors, %", "energy"], rows
+    )
+    return SearchResult(
         with_member(ensemble, name, annealed), [states, outcome], {"best": asdict(best), "trials": facts}
     )
 

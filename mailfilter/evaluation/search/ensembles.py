@@ -11,8 +11,8 @@ from scipy.special import expit
 from mailfilter.builtin.combiners.stacking import Stacking
 from mailfilter.config.ensemble import EnsembleConfig, MemberConfig
 from mailfilter.evaluation.figures import overlap, wilson
-from mailfilter.evaluation.search.lab import Finding, Lab, Tried, Votes, pooled
-from mailfilter.evaluation.tables import Table, interval, overlap_table, percent
+from mailfilter.evaluation.search.lab import Lab, SearchResult, Tried, Votes, pooled
+from mailfilter.evaluation.tables import TextTable, interval, overlap_table, percent
 
 KINDS = {"single": ("majority", (1,)), "vote": ("majority", (3, 5)), "stack": ("stacking", (2, 3))}
 NOTE = (
@@ -56,7 +56,7 @@ class Pick:
         return cls(teams, validations[0], pooled(tests))
 
 
-def search(lab: Lab, candidates: Mapping[str, MemberConfig]) -> Finding:
+def search(lab: Lab, candidates: Mapping[str, MemberConfig]) -> SearchResult:
     names = list(candidates)
     tried = lab.try_out("Fitting candidates", list(candidates.values()), len(lab.splits))
     predicted, hindsight = {}, {}
@@ -84,7 +84,7 @@ def search(lab: Lab, candidates: Mapping[str, MemberConfig]) -> Finding:
         "feature_overlap": overlap([np.isin(vocabulary, kept) for kept in selectors.values()]),
         "error_overlap": overlap([test.wrong for test in tests]),
     }
-    return Finding(proposal, _tables(facts), facts)
+    return SearchResult(proposal, _tables(facts), facts)
 
 
 def _losses(lab: Lab, stage: str, teams: list[Team], tried: Sequence[Sequence[Tried]]) -> Any:
@@ -118,7 +118,7 @@ def _facts(pick: Pick, names: Sequence[str], tried: Sequence[Sequence[Tried]]) -
     }
 
 
-def _tables(facts: Mapping[str, Any]) -> list[Table]:
+def _tables(facts: Mapping[str, Any]) -> list[TextTable]:
     picks = [
         [
             title,
@@ -132,8 +132,8 @@ def _tables(facts: Mapping[str, Any]) -> list[Table]:
     singles = [[name, percent(accuracy)] for name, accuracy in facts["candidates"].items()]
     header = ["", "members", "accuracy, %", "errors", "its best member's"]
     return [
-        Table("Candidates on test mail", ["", "accuracy, %"], singles),
+        TextTable("Candidates on test mail", ["", "accuracy, %"], singles),
         overlap_table("Selectors' features in common", facts["selectors"], facts["feature_overlap"]),
         overlap_table("Candidates' errors in common", list(facts["candidates"]), facts["error_overlap"]),
-        Table("Ensembles on test mail", header, picks, NOTE, text_columns=2),
+        TextTable("Ensembles on test mail", header, picks, NOTE, text_columns=2),
     ]

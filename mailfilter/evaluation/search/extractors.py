@@ -7,13 +7,13 @@ from typing import get_args
 from msgspec import structs
 
 from mailfilter.config.ensemble import EnsembleConfig, MemberConfig, Part
-from mailfilter.evaluation.search.lab import Finding, Lab, trials_table, with_member
+from mailfilter.evaluation.search.lab import Lab, SearchResult, trials_table, with_member
 from mailfilter.registry import Registry, label
 
 MOST_ROUNDS = 4
 
 
-def search(lab: Lab, ensemble: EnsembleConfig, name: str) -> Finding:
+def search(lab: Lab, ensemble: EnsembleConfig, name: str) -> SearchResult:
     """Each round switches the one extractor on or off that removes the most validation errors."""
     member, tables, rounds = ensemble.members[name], [], []
     offered = list(variants(lab.registry))
@@ -28,7 +28,7 @@ def search(lab: Lab, ensemble: EnsembleConfig, name: str) -> Finding:
         if trials[best] is member:
             break
         member = trials[best]
-    return Finding(with_member(ensemble, name, member), tables, {"rounds": rounds})
+    return SearchResult(with_member(ensemble, name, member), tables, {"rounds": rounds})
 
 
 def variants(registry: Registry) -> Iterator[Part]:

@@ -9,13 +9,13 @@ import msgspec
 
 from mailfilter.api.errors import ConfigError
 from mailfilter.config.ensemble import EnsembleConfig, MemberConfig
-from mailfilter.evaluation.search.lab import Finding, Lab, trials_table, with_member
+from mailfilter.evaluation.search.lab import Lab, SearchResult, trials_table, with_member
 from mailfilter.registry import Registry, split
 
 Grid = Mapping[str, Sequence[Any]]
 
 
-def search(lab: Lab, ensemble: EnsembleConfig, name: str, grid: Grid) -> Finding:
+def search(lab: Lab, ensemble: EnsembleConfig, name: str, grid: Grid) -> SearchResult:
     member = ensemble.members[name]
     grid = grid or _usual(member, lab.registry)
     settings = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
@@ -28,7 +28,7 @@ def search(lab: Lab, ensemble: EnsembleConfig, name: str, grid: Grid) -> Finding
     tried = dict(zip(trials, lab.try_out("Searching the grid", list(trials.values()))[0], strict=True))
     best = min(tried, key=lambda title: (tried[title].validation.errors, tried[title].validation.squares))
     table, facts = trials_table(f"Grid for member {name}", tried, f"Best in validation: {best}.")
-    return Finding(with_member(ensemble, name, trials[best]), [table], {"trials": facts, "best": best})
+    return SearchResult(with_member(ensemble, name, trials[best]), [table], {"trials": facts, "best": best})
 
 
 def adjusted(member: MemberConfig, settings: Mapping[str, Any]) -> MemberConfig:

@@ -13,7 +13,7 @@ from mailfilter.config.ensemble import EnsembleConfig, MemberConfig
 from mailfilter.evaluation.figures import Flags
 from mailfilter.evaluation.parallel import Cores
 from mailfilter.evaluation.splits import Split
-from mailfilter.evaluation.tables import Table, percent
+from mailfilter.evaluation.tables import TextTable, percent
 from mailfilter.evaluation.trial import require_enough
 from mailfilter.registry import Registry, label
 from mailfilter.scoring.calls import Deadline
@@ -24,9 +24,9 @@ from mailfilter.training.member import fit_calibrated, probabilities
 
 
 @dataclass(frozen=True)
-class Finding:
+class SearchResult:
     proposal: EnsembleConfig
-    tables: list[Table]
+    tables: list[TextTable]
     facts: dict[str, Any]
     """The same for programs."""
 
@@ -133,11 +133,11 @@ def with_member(ensemble: EnsembleConfig, name: str, member: MemberConfig) -> En
     return msgspec.structs.replace(ensemble, members=ensemble.members | {name: member})
 
 
-def trials_table(title: str, tried: Mapping[str, Tried], note: str = "") -> tuple[Table, dict[str, Any]]:
+def trials_table(title: str, tried: Mapping[str, Tried], note: str = "") -> tuple[TextTable, dict[str, Any]]:
     """Each trial's accuracy, for people and for programs."""
     facts = {
         name: {"validation": own.validation.accuracy, "test": own.test.accuracy}
         for name, own in tried.items()
     }
     rows = [[name, *map(percent, accuracies.values())] for name, accuracies in facts.items()]
-    return Table(title, ["", "validation, %", "test, %"], rows, note), facts
+    return TextTable(title, ["", "validation, %", "test, %"], rows, note), facts

@@ -4,12 +4,12 @@ from msgspec import structs
 
 from mailfilter.config.ensemble import EnsembleConfig, MemberConfig
 from mailfilter.evaluation.search.candidates import candidates
-from mailfilter.evaluation.search.lab import Finding, Lab, pooled
-from mailfilter.evaluation.tables import Table, percent
+from mailfilter.evaluation.search.lab import Lab, SearchResult, pooled
+from mailfilter.evaluation.tables import TextTable, percent
 from mailfilter.registry import split
 
 
-def search(lab: Lab, ensemble: EnsembleConfig, keep: float) -> Finding:
+def search(lab: Lab, ensemble: EnsembleConfig, keep: float) -> SearchResult:
     """Proposes to drop them in every `words` extractor if that lowers the candidates' validation errors."""
     names = list(candidates(keep))
     accuracies, errors = [], []
@@ -29,8 +29,8 @@ def search(lab: Lab, ensemble: EnsembleConfig, keep: float) -> Finding:
     if errors[1] < errors[0]:
         dropping = {name: _dropping(member) for name, member in ensemble.members.items()}
         ensemble = structs.replace(ensemble, members=dropping)
-    return Finding(
-        ensemble, [Table("Stop words: test accuracy, %", ["", "kept", "dropped", "change"], rows)], facts
+    return SearchResult(
+        ensemble, [TextTable("Stop words: test accuracy, %", ["", "kept", "dropped", "change"], rows)], facts
     )
 
 

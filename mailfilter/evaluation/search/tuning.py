@@ -11,7 +11,7 @@ from mailfilter.api.errors import ConfigError
 from mailfilter.config.ensemble import EnsembleConfig
 from mailfilter.evaluation.search import annealing, ensembles, extractors, grid, stop_words
 from mailfilter.evaluation.search.candidates import candidates
-from mailfilter.evaluation.search.lab import Finding, Lab, Tried, Votes, trials_table
+from mailfilter.evaluation.search.lab import Lab, SearchResult, Tried, Votes, trials_table
 from mailfilter.registry import split
 from mailfilter.training.fit import combine
 
@@ -19,7 +19,7 @@ SIGNIFICANCE = 0.05
 
 
 @dataclass(frozen=True)
-class Plan:
+class SearchPlan:
     searches: Sequence[str]
     member: str | None
     """The member that the parameter and extractor searches work on."""
@@ -29,7 +29,7 @@ class Plan:
     always_take: bool
 
 
-def tune(lab: Lab, configured: EnsembleConfig, plan: Plan) -> Finding:
+def tune(lab: Lab, configured: EnsembleConfig, plan: SearchPlan) -> SearchResult:
     """A proposal is taken up if its whole vote is clearly better in validation than the one before it."""
     best = EnsembleConfig(configured.all_members(), combiner=configured.combiner)
     _member(best, plan.member)  # a wrong name fails before the long work
@@ -47,7 +47,7 @@ def tune(lab: Lab, configured: EnsembleConfig, plan: Plan) -> Finding:
     if not plan.always_take:
         note += " A search's pick is taken only if it is clearly better in validation, or with --always-take."
     table, facts["outcomes"] = trials_table("The whole vote", outcomes, note)
-    return Finding(best, [*tables, table], facts | {"taken": taken})
+    return SearchResult(best, [*tables, table], facts | {"taken": taken})
 
 
 def clearly_better(new: Votes, old: Votes) -> bool:
@@ -56,7 +56,7 @@ def clearly_better(new: Votes, old: Votes) -> bool:
     return bool(binom.cdf(broken, mended + broken, 0.5) < SIGNIFICANCE)
 
 
-def _search(name: str, lab: Lab, ensemble: EnsembleConfig, plan: Plan) -> Finding:
+def _search(name: str, lab: Lab, ensemble: EnsembleConfig, plan: SearchPlan) -> SearchResult:
     if name == "ensemble":
         return ensembles.search(lab, candidates(plan.keep))
     if name == "stop-words":

@@ -11,7 +11,7 @@ from mailfilter.policy import stamp
 from mailfilter.policy.decision import Action, Decision
 from mailfilter.policy.reported import RESULTS
 
-Report = dict[str, Any]
+CheckReply = dict[str, Any]
 """What `/checkv2` answers."""
 
 ACTIONS = {
@@ -22,7 +22,7 @@ ACTIONS = {
 }
 
 
-def report(decision: Decision, head: bytes, config: Config, refusal: Reply | None) -> Report:
+def report(decision: Decision, head: bytes, config: Config, refusal: Reply | None) -> CheckReply:
     """`head` is the message's header, and `refusal` is what the sender must be told, if anything."""
     points = round(stamp.points(decision), 1)
     symbols = {stamp.symbol(decision): (points, [decision.reason, f"id={decision.id}"])}
@@ -42,18 +42,18 @@ def report(decision: Decision, head: bytes, config: Config, refusal: Reply | Non
     return answer
 
 
-def fault_report(refusal: Reply) -> Report:
+def fault_report(refusal: Reply) -> CheckReply:
     """Some clients pass mail on any HTTP error, so a fault has to look like a verdict."""
     return _bare_report("soft reject" if refusal.code < 500 else "reject", 0.0, refusal)
 
 
-def as_http(body: Report | bytes, status: HTTPStatus = HTTPStatus.OK) -> bytes:
+def as_http(body: CheckReply | bytes, status: HTTPStatus = HTTPStatus.OK) -> bytes:
     kind, data = (b"text/plain", body) if isinstance(body, bytes) else (b"application/json", _json(body))
     head = b"HTTP/1.1 %d %s\r\nContent-Type: %s\r\nContent-Length: %d\r\nConnection: close\r\n\r\n"
     return head % (status, status.phrase.encode(), kind, len(data)) + data
 
 
-def for_exim(answer: Report) -> bytes:
+def for_exim(answer: CheckReply) -> bytes:
     """Exim's `spam` condition compares the two scores, and `$spam_action` is the action."""
     score, required = answer["score"], answer["required_score"]
     lines = [
@@ -66,7 +66,7 @@ def for_exim(answer: Report) -> bytes:
     return "".join([f"{line}\r\n" for line in lines]).encode()
 
 
-def _bare_report(action: str, points: float, refusal: Reply | None) -> Report:
+def _bare_report(action: str, points: float, refusal: Reply | None) -> CheckReply:
     return {
         "is_skipped": False,
         "action": action,
@@ -77,7 +77,7 @@ def _bare_report(action: str, points: float, refusal: Reply | None) -> Report:
     }
 
 
-def _edits(decision: Decision, head: bytes, config: Config) -> Report:
+def _edits(decision: Decision, head: bytes, config: Config) -> CheckReply:
     """OpenSMTPD's filter takes only plain strings as values, and removes all fields of a name or none."""
     verifier = config.own_verifier
     stale = {
@@ -93,7 +93,7 @@ def _edits(decision: Decision, head: bytes, config: Config) -> Report:
     }
 
 
-def _json(body: Report) -> bytes:
+def _json(body: CheckReply) -> bytes:
     try:
         return msgspec.json.encode(body)
     except UnicodeEncodeError:  # a Message-ID can hold half of a surrogate pair

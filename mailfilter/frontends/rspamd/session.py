@@ -13,7 +13,7 @@ from mailfilter.frontends.client import attributes_of
 from mailfilter.frontends.connections import LimitError, is_among
 from mailfilter.frontends.exchange import Exchange, Response
 from mailfilter.frontends.rspamd.request import HttpError, HttpRequest
-from mailfilter.frontends.rspamd.response import Report, as_http, fault_report, for_exim, report
+from mailfilter.frontends.rspamd.response import CheckReply, as_http, fault_report, for_exim, report
 from mailfilter.frontends.services import Services
 from mailfilter.frontends.unpacking import PackingError, from_zstd
 from mailfilter.mail.fields import field_pattern, header_end
@@ -100,7 +100,7 @@ class RspamdSession(Exchange):
         )
         return iter([for_exim(answer) if request.from_exim else as_http(answer)])
 
-    async def _act(self, decision: Decision) -> tuple[Fate, str, Report]:
+    async def _act(self, decision: Decision) -> tuple[Fate, str, CheckReply]:
         config, request = self.services.config, self._request
         fate, refusal = Fate.PASSED, None
         if decision.action is Action.DEFER or decision.action is Action.REJECT:

@@ -11,7 +11,7 @@ from mailfilter.admin.tickets import open_ticket
 from mailfilter.store.history import Place
 from mailfilter.store.record import Query, Record
 from mailfilter.web.context import site
-from mailfilter.web.paging import PAGE, Page, link_with
+from mailfilter.web.paging import PAGE, PageOfRows, link_with
 from mailfilter.web.searching import asked
 
 pages = Blueprint("history", __name__)
@@ -27,7 +27,7 @@ def page() -> ResponseReturnValue:
     )
 
 
-def _page_of(query: Query) -> Page[Record]:
+def _page_of(query: Query) -> PageOfRows[Record]:
     """A page starts from a record, and not from a number, so that new mail does not shift it."""
     before, after = (request.args.get(name, type=_place) for name in ("before", "after"))
     found = history.search(
@@ -35,10 +35,10 @@ def _page_of(query: Query) -> Page[Record]:
     )
     rows, more = found[:PAGE], len(found) > PAGE
     if not rows:
-        return Page([], link_with(before=None, after=None) if before or after else None, None)
+        return PageOfRows([], link_with(before=None, after=None) if before or after else None, None)
     rows = rows[::-1] if after else rows
     newer, older = (more, True) if after else (bool(before), more)
-    return Page(
+    return PageOfRows(
         rows,
         link_with(before=None, after=f"{rows[0].time}_{rows[0].id}") if newer else None,
         link_with(after=None, before=f"{rows[-1].time}_{rows[-1].id}") if older else None,
