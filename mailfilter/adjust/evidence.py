@@ -55,7 +55,9 @@ def _credit(case: Case, recipient: str, snapshots: Snapshots) -> tuple[float, st
 
 def _sentences(profile: Profile, experience: Experience, caveat: str) -> Iterator[str]:
     weighed = sorted([(experience.weights.get(trait.name, 0.0), trait.value) for trait in profile.traits])
-    yield f"It is weighed against this site's {profile.kind}."
+    if offset := experience.offsets[profile.kind]:
+        start = "higher" if offset > 0 else "lower"
+        yield f"Going by this site's examples, {profile.kind} start from a {start} score than their vote."
     if good := [words for weight, words in weighed if weight < 0]:
         yield f"For it: {'; '.join(good[:_NAMED])}.{caveat}"
     if bad := [words for weight, words in reversed(weighed) if weight > 0]:

@@ -1,5 +1,7 @@
 """The built-in knowledge, through the pipeline."""
 
+from dataclasses import replace
+
 import pytest
 
 from mailfilter import Envelope, Message, Verdict
@@ -64,6 +66,17 @@ def test_mail_that_is_spared_scores_too_low_to_be_held_and_says_why(office):
     traits, untaught = decision.ruling.adjustments
     assert "For it: it comes from an address for automatic mail" in traits.sentence
     assert "too few good receipts and notices" in untaught.sentence
+
+
+@pytest.mark.parametrize(("offset", "word"), [(1.0, "higher"), (-1.0, "lower")])
+def test_a_score_that_moves_with_no_trait_says_which_way(office, monkeypatch, offset, word):
+    model = office.snapshots.model
+    offsets = dict.fromkeys(MailKind, offset)
+    experience = replace(model.experience, weights={}, offsets=offsets, bars={})
+    monkeypatch.setattr(office.snapshots, "model", replace(model, experience=experience))
+    (traits,) = evidence(Case(Message(letter(False, 500)), Envelope(), {}, Result(0.5)), "", office.snapshots)
+    assert traits.log_odds == offset
+    assert f"personal letters start from a {word} score" in traits.sentence
 
 
 def test_a_sound_look_counts_half_if_unproven_and_not_at_all_if_forged(office):
