@@ -45,11 +45,13 @@ class SecondOpinion:
         group. The result is NaN where there was too little to learn from.
         """
         sizes = Counter(groups[row] for row in witnesses)
-        ranked = sorted(set(groups), key=lambda group: (-sizes[group], group))
+        ranked = sorted(sizes, key=lambda group: (-sizes[group], group))
         fold_of = {group: rank % _FOLDS for rank, group in enumerate(ranked)}
-        folds, places = np.array([fold_of[group] for group in groups]), np.empty(len(groups))
+        # Groups with no witness share a fold, so that one more of them moves no other group.
+        folds = np.array([fold_of.get(group, len(ranked) % _FOLDS) for group in groups])
+        places = np.empty(len(groups))
         trusted = range(len(groups), len(self._dataset))
-        for fold in range(min(_FOLDS, len(ranked))):
+        for fold in np.unique(folds).tolist():
             self._progress("Weighing users' labels", fold, _FOLDS)
             own, others = np.flatnonzero(folds == fold), [row for row in witnesses if folds[row] != fold]
             places[own] = self._place(own, np.array([*trusted, *others], int))

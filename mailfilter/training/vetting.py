@@ -32,6 +32,9 @@ OWNERS_SHARE = 0.25
 _AT_ONCE = 6000
 """At most this many users' labels, and as many trusted ones, are in memory at a time."""
 _ROUNDS = 6
+"""The answers may never settle, so rounds are counted afresh whenever the doubted sources change. Otherwise a
+doubted source would use one up, and so change which of the others' labels are kept."""
+_MOST_ROUNDS = 3 * _ROUNDS
 
 Doubted = set[tuple[str, str]]
 """Sources, each with the label for which it is doubted."""
@@ -109,8 +112,11 @@ class Vetting:
         groups = [self._group(say) for say in heard]
         places, asked = dict.fromkeys(heard, nan), None
         doubted: Doubted = set()
-        for _ in range(_ROUNDS):
+        rounds = 0
+        for _ in range(_MOST_ROUNDS):
             earlier, doubted = doubted, _doubted(places)
+            if (rounds := rounds + 1 if doubted == earlier else 1) > _ROUNDS:
+                break
             # What a newly doubted source helped to decide is void, so that it leaves no trace in the result.
             contradicted = {say for say in heard if doubted == earlier and _contradicted(say, places[say])}
             sound = {say for say in heard if _key(say) not in doubted and say not in contradicted}

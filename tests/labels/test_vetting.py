@@ -4,10 +4,13 @@ import time
 
 import pytest
 
+from mailfilter.api.progress import silent
+from mailfilter.scoring.calls import direct
 from mailfilter.store import history
 from mailfilter.store.database import Database
 from mailfilter.store.record import Record
 from mailfilter.training import vetting
+from mailfilter.training.second_opinion import SecondOpinion
 from tests.labels.conftest import LINEAR
 from tests.support.overlapping_mail import STRANGE, alert, blend, ham, newsletter, spam
 
@@ -91,6 +94,18 @@ def test_a_careless_user_bears_nobody_out(taught):
     taught.say("bin", "spam", *map(ham, range(500, 530)), *kind[:20])
     taught.say("ann", "spam", *kind[20:])
     assert taught.train()["set_aside"] == {"doubtful-source": 50, "not-borne-out": 2}
+
+
+def test_a_user_who_is_no_witness_changes_nobody_elses_hearing(registry):
+    honest = [(blend(number, 0.5), True) for number in range(8)]
+    trusted = [(make(number), make is spam) for number in range(30) for make in (ham, spam)]
+    users, witnesses = [f"user{number}" for number in range(8)], range(6)
+
+    def places(*others):
+        labelled = [*honest, *((ham(900), True) for _ in others), *trusted]
+        return SecondOpinion(labelled, registry, silent, direct).spamminess([*users, *others], witnesses)[:8]
+
+    assert places("careless") == pytest.approx(places(), abs=1e-4)
 
 
 def test_old_labels_in_a_large_store_keep_the_result_of_their_hearing(taught, monkeypatch):
