@@ -56,7 +56,7 @@ class StoreDown(msgspec.Struct, frozen=True):
 
     store_error: str
     model: str | None
-    spooled: int
+    queued: int = msgspec.field(name="spooled")
 
 
 def learning(config: Config) -> Overview | StoreDown:

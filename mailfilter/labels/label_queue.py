@@ -40,11 +40,7 @@ def queue_folder(config: Config) -> Path:
 
 def waiting(config: Config) -> list[Path]:
     """The queued submissions, oldest first."""
-    folder = queue_folder(config)
-    try:
-        return [folder / name for name in sorted(os.listdir(folder)) if "." not in name]
-    except FileNotFoundError:
-        return []
+    return disk.queued_files(queue_folder(config))
 
 
 def read(path: Path) -> Submission | None:

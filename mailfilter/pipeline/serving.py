@@ -61,7 +61,7 @@ class ServingParts(Parts):
 
     def _has_plugins(self, model: Model) -> bool:
         if self._apart[0] != model.version:
-            self._apart = model.version, self.snapshots.registry.needs_plugins(model.config)
+            self._apart = model.version, self.snapshots.runs_plugins
         return self._apart[1]
 
     def _finders(self) -> Iterator[tuple[str, checks.Finder]]:

@@ -66,7 +66,7 @@ def command(config: Config, as_json: bool) -> None:
 
 def _store_down_lines(view: "StoreDown") -> Iterator[report.Line]:
     yield "Examples", f"unknown: {view.store_error}"
-    yield "", f"{view.spooled:,} submitted labels wait for it"
+    yield "", f"{view.queued:,} submitted labels wait for it"
     yield "Model", f"{view.model}, from this node's copy" if view.model else "none"
 
 
