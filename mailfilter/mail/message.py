@@ -1,5 +1,6 @@
 """A message, as extractors see it."""
 
+import re
 from collections.abc import Callable
 from typing import ClassVar
 
@@ -15,6 +16,7 @@ from mailfilter.mail.subjects import untagged
 
 TEXT_CHARACTERS = 32_000
 HEADER_CHARACTERS = 2000
+_LINE_BREAK = re.compile(r"\n\s*")  # It takes in blank lines, so that padding costs no step per line.
 
 SENDER_HEADERS = frozenset(
     """
@@ -43,10 +45,8 @@ def _readable(texts: list[str]) -> str:
 def _squeezed(piece: str) -> str:
     """A piece of text with single spaces. It keeps its lines, unless it is nearly all blank."""
     marked = f"|{piece}|"  # so that a space at either end is kept
-    words = " ".join(marked.split())
-    if 4 * len(words) > len(piece):
-        words = "\n".join([" ".join(line.split()) for line in marked.split("\n") if line.strip()])
-    return words[1:-1]
+    lines = "\n".join([" ".join(line.split()) for line in _LINE_BREAK.split(marked)])
+    return (lines if 4 * len(lines) > len(piece) else lines.replace("\n", " "))[1:-1]
 
 
 class Message:
