@@ -108,7 +108,7 @@ class Generation:
             ),
         ]
         """All but the workers. Each starts once the workers are ready and its forerunner has ended."""
-        gc.unfreeze()  # forking froze the generations before this one
+        gc.unfreeze()  # each fork froze our objects, so earlier configs and models could not be freed
         gc.collect()
 
     def _one(self, role: str, body: Callable[[Vitals], None]) -> ProcessPool:

@@ -80,7 +80,7 @@ class Policy:
             return Ruling(action, verdict, reason, score, threshold, adjustments, entry)
         verdict, why = _settled(verdict_at(score, threshold), result.reason, adjustments)
         if verdict is Verdict.SPAM:
-            # Only the vote is calibrated well enough to reject on, so adjustments can but prevent that.
+            # Only the vote is calibrated well enough to reject on, so it must reach the threshold too.
             reject = (
                 terms.reject is not None and result.may_reject(terms.reject) and (score or 0) >= terms.reject
             )
