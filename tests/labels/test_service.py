@@ -70,9 +70,11 @@ def test_a_new_users_junk_folder_is_found_and_corrects_for_that_user(daemon):
     before = daemon.metric("corrections", state="active")
     junk = daemon.state.parent / "vmail/example.com/new/.Junk/cur"
     junk.mkdir(parents=True)
-    (junk / "1:2,S").write_bytes(pitch(topic=1))
+    # With the Message-ID of a pitch that was called spam, it would pass for mail that our verdict filed.
+    missed = pitch(topic=1, sender="other@letters.example")
+    (junk / "1:2,S").write_bytes(missed)
     daemon.wait_for(lambda: daemon.metric("corrections", state="active") == before + 1)
-    assert verdict(daemon, pitch(topic=1)) == "ham"
+    assert verdict(daemon, missed) == "ham"
     assert b"user:new@example.com" in daemon.run("examples", "sources").stdout
 
 
