@@ -16,8 +16,10 @@ from mailfilter.store.record import Query, Record, Release, storable
 from mailfilter.store.schema import history, history_hours, history_records
 
 HOUR, DAY = 3600, 86400
-AT_ONCE = 5000
-"""Records in one transaction, so that no other writer waits long."""
+AT_ONCE = 1000
+"""Records in one transaction, so that no other writer waits long and a backlog takes little memory."""
+_IDS_AT_ONCE = 100
+"""Every look-up has exactly this many. SQLite's driver keeps a statement for each length, 30 MB in all."""
 
 Place = tuple[float, str]
 """A record's time and id, by which records are ordered."""
@@ -46,8 +48,9 @@ def take_queue(config: Config, database: Database) -> Iterator[None]:
 def add(db: Connection, records: Sequence[Record]) -> list[Record]:
     """Returns those that were new. After a crash, or beside a command, a batch can come twice."""
     new = {record.id: record for record in records}
-    for ids in batches(list(new)):
-        for known in db.scalars(select(history_records.c.id).where(history_records.c.id.in_(ids))):
+    look_up = f"SELECT id FROM {history_records.name} WHERE id IN ({_marks(db, _IDS_AT_ONCE)})"
+    for ids in batches(list(new), _IDS_AT_ONCE):
+        for (known,) in db.exec_driver_sql(look_up, (*ids, *ids[-1:] * (_IDS_AT_ONCE - len(ids)))).all():
             del new[known]
     if not new:
         return []
@@ -146,8 +149,12 @@ def _searched_row(record: Record) -> tuple[object, ...]:
 
 def _insert(db: Connection, table: Table, rows: list[tuple[object, ...]]) -> None:
     """The rows go straight to the driver, in the order of the table's columns. That halves their cost."""
-    marks = ", ".join(["?" if db.dialect.paramstyle == "qmark" else "%s"] * len(table.columns))
+    marks = _marks(db, len(table.columns))
     db.exec_driver_sql(f"INSERT INTO {table.name} ({', '.join(table.columns.keys())}) VALUES ({marks})", rows)
+
+
+def _marks(db: Connection, count: int) -> str:
+    return ", ".join(["?" if db.dialect.paramstyle == "qmark" else "%s"] * count)
 
 
 def _load(db: Connection, column: str, values: Sequence[str]) -> Iterator[Record]:
