@@ -156,10 +156,11 @@ def test_every_page_fits_a_phone_and_an_upload_is_scanned(daemon, page):
 
 def test_mail_flows_while_the_console_is_frozen_and_a_dead_one_is_replaced(daemon, page):
     sign_in(page, f"{daemon.url}/senders")
+    page.goto("about:blank")  # or the kill could cut off the icon that the page is still loading
     console = max(psutil.Process(daemon.process.pid).children(), key=psutil.Process.num_threads)
     console.suspend()
     assert send(daemon, ham(300), "fay@example.org")["outcome"] != "deferred"
     console.kill()
     daemon.wait_for(lambda: daemon.events("web lost"))
-    page.reload()
+    page.goto(f"{daemon.url}/senders")
     expect(page.get_by_role("heading", name="Senders")).to_be_visible()
