@@ -93,6 +93,14 @@ def test_a_pick_that_is_not_clearly_better_is_taken_only_on_request(run, flags, 
     assert load_config(Path("tuned.toml")).ensemble.members["one"].classifier.get("kernel") == kernel
 
 
+@pytest.mark.parametrize("search", [("--search", "ensemble"), ("--grid", "C=2")])
+def test_traits_that_were_switched_off_stay_off(run, monkeypatch, search):
+    monkeypatch.setattr(candidates, "SELECTORS", ("ig", "rdz"))
+    Path("c.toml").write_text("[ensemble]\ntraits = false\n" + BLIND)
+    run("tune", "--config", "c.toml", "--later", "--always-take", *search)
+    assert load_config(Path("tuned.toml")).ensemble.traits is False
+
+
 def test_a_large_corpus_is_sampled(run, monkeypatch):
     monkeypatch.setattr("mailfilter.cli.commands.tune.SAMPLE", 30)
     Path("c.toml").write_text(BLIND)

@@ -1,10 +1,11 @@
 """Running searches one after another, each from the best ensemble so far."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 from scipy.stats import binom
 
 from mailfilter.api.errors import ConfigError
@@ -31,7 +32,7 @@ class SearchPlan:
 
 def tune(lab: Lab, configured: EnsembleConfig, plan: SearchPlan) -> SearchResult:
     """A proposal is taken up if its whole vote is clearly better in validation than the one before it."""
-    best = EnsembleConfig(configured.all_members(), combiner=configured.combiner)
+    best = EnsembleConfig(configured.all_members(), combiner=configured.combiner, traits=configured.traits)
     _member(best, plan.member)  # a wrong name fails before the long work
     tables, facts, taken = [], dict[str, Any](), "as configured"
     outcomes = {taken: _whole_vote(lab, best)}
@@ -58,7 +59,8 @@ def clearly_better(new: Votes, old: Votes) -> bool:
 
 def _search(name: str, lab: Lab, ensemble: EnsembleConfig, plan: SearchPlan) -> SearchResult:
     if name == "ensemble":
-        return ensembles.search(lab, candidates(plan.keep))
+        found = ensembles.search(lab, candidates(plan.keep))
+        return replace(found, proposal=structs.replace(found.proposal, traits=ensemble.traits))
     if name == "stop-words":
         return stop_words.search(lab, ensemble, plan.keep)
     member = _member(ensemble, plan.member)
