@@ -30,18 +30,20 @@ def open_private(path: Path) -> IO[bytes]:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` once it is complete and synced."""
+def replacing(path: Path, *, sync: bool = True) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` once it is complete. Without `sync`, a power cut may lose it."""
     draft = path.with_name(f".{path.name}.{os.urandom(6).hex()}.part")
     try:
         with open_private(draft) as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
+            if sync:
+                file.flush()
+                os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
-    sync_folder(path.parent)
+    if sync:
+        sync_folder(path.parent)
 
 
 def memory_file(name: str) -> int:

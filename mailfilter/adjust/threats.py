@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from mailfilter.adjust.adjustment import Adjustment, Case, Effect
 from mailfilter.adjust.snapshots import Snapshots
+from mailfilter.api.verdict import VerdictReason
 
 LISTING_LOG_ODDS = 3.0
 """A listing takes a score of 0.5 to 0.95, but one of 0.01 only to 0.17. Lists do make mistakes."""
@@ -14,7 +15,7 @@ def threats(case: Case, recipient: str, snapshots: Snapshots) -> Iterator[Adjust
     facts = case.facts
     if "virus" in facts:
         yield Adjustment(
-            "virus", f"The virus scanner found {facts['virus'] or 'a virus'}.", effect=Effect.SPAM
+            VerdictReason.VIRUS, f"The virus scanner found {facts['virus'] or 'a virus'}.", effect=Effect.SPAM
         )
     if "listed:client" in facts:
         zones = ", ".join(facts["listed:client"].split()) or "a DNS list"

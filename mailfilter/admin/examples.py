@@ -16,6 +16,7 @@ from mailfilter.processes.attempts import parse_fault
 from mailfilter.store import examples, ledger
 from mailfilter.store.lesson import Label, source_of
 from mailfilter.store.node import Node
+from mailfilter.store.record import local_time
 
 
 class ListedExample(msgspec.Struct, frozen=True, rename={"sender": "from"}):
@@ -53,7 +54,7 @@ def list_examples(
             db, label=label, source=source, doubtful=doubtful, set_aside=set_aside, limit=limit
         )
         for example, raw in examples.with_bodies(db, found):
-            message, when = Message(raw), datetime.fromtimestamp(int(example.at)).astimezone()
+            message, when = Message(raw), local_time(example.at)
             why = example.standing if example.set_aside else None
             known = example.identity, example.label, example.source, when
             heading = (

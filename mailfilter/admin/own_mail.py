@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from mailfilter.admin import quarantine
 from mailfilter.admin.held_index import HeldIndex
 from mailfilter.api.errors import MailfilterError
+from mailfilter.api.verdict import VerdictReason
 from mailfilter.config import Config
 from mailfilter.delivery.quarantine import Held, NotHeldError, Quarantine
 from mailfilter.mail.recipients import mailbox, readable
@@ -18,7 +19,7 @@ _GONE = "this message is no longer held for you; it may have been released alrea
 
 def obstacle(record: Record) -> str | None:
     """Why only the postmaster may release a held message, or None if its recipients may."""
-    if record.reason == "virus":
+    if record.reason == VerdictReason.VIRUS:
         return "It carries a virus."
     if is_ordered(record.reason):
         return "A rule of this site holds it."

@@ -8,9 +8,11 @@ import msgspec
 from mailfilter.adjust.personal import Wish
 from mailfilter.api.errors import MailfilterError
 from mailfilter.mail.mailings import LIST
+from mailfilter.mail.recipients import mailbox
 from mailfilter.store import ledger, moves
-from mailfilter.store.lesson import USER, source_of
+from mailfilter.store.lesson import USER
 from mailfilter.store.node import Node
+from mailfilter.store.record import local_time
 
 _SENDER = re.compile(rf"{LIST}[^\s<>\x00]+|([^\s@*<>\x00]+@)?([\w-]+\.)+[\w-]+")
 _USER = re.compile(r"[^\s\x00-\x1f]{1,320}")
@@ -30,9 +32,7 @@ def list_preferences(node: Node, user: str | None = None, limit: int | None = No
     """Everybody's preferences, or those that apply to mail for one user."""
     with node.database.read() as db:
         return [
-            ListedPreference(
-                name, sender, each.wish, each.moves, datetime.fromtimestamp(int(at)).astimezone()
-            )
+            ListedPreference(name, sender, each.wish, each.moves, local_time(at))
             for name, sender, each, at in moves.preferences(db, None if user is None else _names(user), limit)
         ]
 
@@ -72,7 +72,7 @@ def _names(user: str) -> list[str]:
     """The user's address, and then its local part, which is how some mail servers name the user."""
     if not _USER.fullmatch(user):
         raise MailfilterError(f"{user!r} is not a user's address or name")
-    address = source_of(user.removeprefix(USER)).removeprefix(USER)
+    address = mailbox(user.removeprefix(USER))
     return [address, address.partition("@")[0]]
 
 

@@ -25,6 +25,7 @@ from mailfilter.policy.accounts import Accounts
 from mailfilter.store import origins, sightings
 from mailfilter.store.known_senders import KnownSenders
 from mailfilter.store.node import Node
+from mailfilter.store.record import local_time
 
 _INDEXES = (Kind.SPELLING, Kind.SENT)
 """These only help to find the others, or are too many to list."""
@@ -59,7 +60,7 @@ def show_reputation(node: Node, name: str) -> list[KnownSender]:
         ham, spam, reports = labelled.get(each, (0, 0, 0))
         known = KnownSender(each.kind, each.name, each.owner, each.detail, ham=ham, spam=spam + reports)
         if row := seen.get(each):
-            first, last = _moment(row.first), _moment(row.expires - each.kind.lifetime)
+            first, last = local_time(row.first), local_time(row.expires - each.kind.lifetime)
             known = msgspec.structs.replace(known, messages=row.times, first=first, last=last)
         found.append(known)
     return found
@@ -136,7 +137,3 @@ def _spelled(name: str) -> str:
     if not name or not name.isprintable():
         raise MailfilterError(f"{name!r} is not an address, a domain, a list or a network")
     return network_of(client) if (client := ip_address(name)) else mailbox(name)
-
-
-def _moment(at: float) -> datetime:
-    return datetime.fromtimestamp(int(at)).astimezone()

@@ -17,6 +17,7 @@ class VerdictReason(StrEnum):
     ALLOW_LIST = "allow-list"
     BLOCK_LIST = "block-list"
     GTUBE = "gtube"
+    VIRUS = "virus"
     OUTBOUND = "outbound"
     COMPROMISED = "compromised"
     RELEASED = "released"

@@ -29,10 +29,9 @@ class Copies:
         if shutil.disk_usage(disk.make_folder(self._folder)).free < FREE_BYTES_KEPT:
             raise OSError("the disk is nearly full")
         path = self._path(message_id, arrived)
-        draft = disk.make_folder(path.parent) / f"{message_id}.part"
-        with disk.open_private(draft) as file:
+        disk.make_folder(path.parent)
+        with disk.replacing(path, sync=False) as file:
             file.write(raw)
-        draft.rename(path)
 
     def read(self, message_id: str, arrived: float) -> bytes | None:
         if arrived > time.time() - self._seconds:

@@ -24,7 +24,7 @@ def separate(learn: Sequence[CorpusMail], judge: Sequence[CorpusMail]) -> Split:
 
 
 def folds(examples: Sequence[CorpusMail], count: int) -> list[Split]:
-    """CorpusMail i is judged in fold i mod `count`, which keeps each class's share in every fold."""
+    """Message i is judged in fold i mod `count`, which keeps each class's share in every fold."""
     return [
         separate([each for i, each in enumerate(examples) if i % count != fold], examples[fold::count])
         for fold in range(min(count, len(examples)))

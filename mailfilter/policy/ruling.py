@@ -122,7 +122,7 @@ class Policy:
 
     def _listed(self, terms: Terms, case: Case) -> tuple[Verdict, str, str] | None:
         if "virus" in case.facts:  # an allowed sender's machine can be infected too
-            return Verdict.SPAM, "virus", ""
+            return Verdict.SPAM, VerdictReason.VIRUS, ""
         console = self._listings
         if terms.allow or terms.block or console.allow or console.block:
             senders = self._senders(case)

@@ -6,7 +6,7 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import NamedTuple
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from mailfilter.store.database import batches
 from mailfilter.store.schema import files
@@ -48,14 +48,15 @@ class FolderIndex:
         return {name: hash((size, modified)) for name, size, modified in rows if name != _LISTED}
 
     def get(self, db: Connection, names: Sequence[int]) -> list[Seen]:
-        query = select(*(files.c[field] for field in Seen._fields)).filter_by(**self._place)
-        return [Seen(*row) for row in db.execute(query.where(files.c.name.in_(names)))]
+        return self._where(db, files.c.name.in_(names))
 
     def maybe_copied(self, db: Connection) -> list[Seen]:
         """The messages that have copies elsewhere, and those whose copies have not been counted."""
+        return self._where(db, files.c.identity.is_not(None) & files.c.copies.is_distinct_from(0))
+
+    def _where(self, db: Connection, condition: ColumnElement[bool]) -> list[Seen]:
         query = select(*(files.c[field] for field in Seen._fields)).filter_by(**self._place)
-        copied = files.c.identity.is_not(None) & files.c.copies.is_distinct_from(0)
-        return [Seen(*row) for row in db.execute(query.where(copied))]
+        return [Seen(*row) for row in db.execute(query.where(condition))]
 
     def put(self, db: Connection, seen: Sequence[Seen]) -> None:
         if rows := {each.name: each._asdict() | self._place for each in seen}:

@@ -29,14 +29,8 @@ def queue_folder(config: Config) -> Path:
 def put(config: Config, records: list[Record]) -> None:
     """The file is not synced: a power cut may cost the last records, but no mail waits for the disk."""
     path = disk.make_folder(queue_folder(config)) / f"{time.time_ns()}-{os.getpid()}"
-    draft = path.with_name(f".{path.name}.part")
-    try:
-        with disk.open_private(draft) as file:
-            file.write(_encoded(Batch(1, records)))
-        draft.rename(path)
-    except OSError:
-        draft.unlink(missing_ok=True)
-        raise
+    with disk.replacing(path, sync=False) as file:
+        file.write(_encoded(Batch(1, records)))
 
 
 def waiting(config: Config) -> list[Path]:

@@ -3,6 +3,7 @@
 import re
 
 from mailfilter.admin.setup.postfix import FILTERS, Postfix
+from mailfilter.admin.setup.postfix_files import without_comments
 from mailfilter.admin.setup.root import Root
 
 _SPAM_FILTER = re.compile(
@@ -30,7 +31,7 @@ def later_filter(root: Root, postfix: Postfix) -> str:
     if filters := [each for each in postfix.everywhere(FILTERS[0]) if not _OTHER_MILTER.search(each)]:
         return filters[0]
     places = {name: postfix.main[name] for name in _DELIVERY_SETTINGS}
-    places |= {name: re.sub(r"(?m)^\s*#.*", "", root.read(name) or "") for name in _DELIVERY_FILES}
+    places |= {name: without_comments(root.read(name) or "") for name in _DELIVERY_FILES}
     used = " ".join(places.values())
     places |= {
         entry.name: entry.line for entry in postfix.entries if entry.name in re.findall(r"[\w-]+", used)

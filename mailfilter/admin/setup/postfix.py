@@ -3,7 +3,14 @@
 import re
 from collections.abc import Callable, Iterator
 
-from mailfilter.admin.setup.postfix_files import MainCf, MasterEntry, items, master_entries, with_lines
+from mailfilter.admin.setup.postfix_files import (
+    MainCf,
+    MasterEntry,
+    items,
+    master_entries,
+    with_lines,
+    without_comments,
+)
 from mailfilter.admin.setup.shipped import shipped
 from mailfilter.api.errors import MailfilterError
 from mailfilter.config.serving import Address
@@ -47,7 +54,7 @@ class Postfix:
 
     def free_port(self, wanted: int, *also_taken: int) -> int:
         """The first port from `wanted` on that Postfix's settings do not mention."""
-        text = re.sub(r"(?m)^\s*#.*", "", f"{self.main.text}\n{self.master}")
+        text = without_comments(f"{self.main.text}\n{self.master}")
         taken = {*map(int, re.findall(r"\b[0-9]{5}\b", text)), *also_taken}
         return next(port for port in range(wanted, 65536) if port not in taken)
 
@@ -129,7 +136,7 @@ class Postfix:
     def _keys(self, setting: str, item: str) -> Iterator[str]:
         kind, colon, place = item.removeprefix("proxy:").partition(":")
         if item.startswith("/"):
-            yield from items(re.sub(r"(?m)^\s*#.*", "", self._read(item) or ""))
+            yield from items(without_comments(self._read(item) or ""))
         elif not colon:
             yield item
         elif kind == "inline":

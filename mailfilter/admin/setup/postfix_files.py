@@ -18,6 +18,10 @@ def items(value: str) -> list[str]:
     return _ITEM.findall(value)
 
 
+def without_comments(text: str) -> str:
+    return _COMMENT.sub("", text)
+
+
 def without_milter(text: str, address: str) -> str:
     """Text of either file, with a milter taken out of every list."""
     member = rf"(?:\{{\s*{re.escape(address)}\b[^{{}}]*\}}|{re.escape(address)}\b)"
