@@ -106,8 +106,7 @@ def test_explain_names_whose_label_decided(daemon):
 
 
 def test_mail_held_by_the_milter_is_released_with_its_origin_to_the_daemons_next_hop(daemon, hop):
-    address = daemon.addresses["milter"]
-    with closing(Milter((address.host, address.port))) as milter:
+    with closing(Milter(daemon.listeners.milter)) as milter:
         milter.socket.sendall(packet(b"C", b"client.example\x006\0\x192001:db8::1\0"))
         milter.socket.sendall(packet(b"D", b"Mi\x004Q1\0"))
         assert milter.send(spam(702), recipients=[b"<Gus+x@example.com>"]) == [b"d"]

@@ -84,9 +84,8 @@ def test_every_check_gives_its_facts_and_forged_results_are_removed(site):
 
 
 def test_by_milter_postfix_writes_our_header_in_place_of_forged_ones(site):
-    ports = {name: (None, site.daemon.addresses[name].port) for name in ("smtp", "milter")}
     with Hop() as hop, closing(Postfix()) as postfix:
-        postfix.start(["milter.main.cf"], SimpleNamespace(**ports), hop.url)
+        postfix.start(["milter.main.cf"], site.daemon.listeners, hop.url)
         with smtplib.SMTP(*postfix.address, "client.example", 30, ("127.0.0.9", 0)) as client:
             client.sendmail("ann@example.org", ["bob@example.com"], FORGED + letter())
             wait_for(lambda: hop.messages)

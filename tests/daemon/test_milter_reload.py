@@ -2,7 +2,6 @@
 
 import smtplib
 from contextlib import ExitStack, closing
-from types import SimpleNamespace
 
 import psutil
 
@@ -19,18 +18,11 @@ def reload_and_see_the_old_workers_go(daemon):
     daemon.wait_for(lambda: not any(map(running, old)), "the old workers to leave")
 
 
-def place(address):
-    return address.host, address.port
-
-
 def test_postfix_goes_on_from_any_point_of_its_clients_sessions(tmp_path, model):
     with ExitStack() as stack:
         daemon = stack.enter_context(Daemon(tmp_path, "--milter", ANY_PORT).install(model))
         hop, postfix = stack.enter_context(Hop()), stack.enter_context(closing(Postfix()))
-        ports = SimpleNamespace(
-            smtp=place(daemon.addresses["smtp"]), milter=place(daemon.addresses["milter"])
-        )
-        postfix.start(["milter.main.cf"], ports, hop.url)
+        postfix.start(["milter.main.cf"], daemon.listeners, hop.url)
         fresh, between, uploading = (
             stack.enter_context(smtplib.SMTP(*postfix.address, "client.example", 60, ("127.0.0.9", 0)))
             for _ in range(3)
@@ -57,9 +49,7 @@ def test_postfix_goes_on_from_any_point_of_its_clients_sessions(tmp_path, model)
 
 def test_hundreds_are_handed_over_even_in_the_middle_of_a_packet(tmp_path, model):
     with Daemon(tmp_path, "--milter", ANY_PORT).install(model) as daemon, ExitStack() as stack:
-        milters = [
-            stack.enter_context(closing(Milter(place(daemon.addresses["milter"])))) for _ in range(400)
-        ]
+        milters = [stack.enter_context(closing(Milter(daemon.listeners.milter))) for _ in range(400)]
         steps = milter_steps(spam(903))
         sent, cut = b"".join(steps), len(steps[0]) + len(steps[1]) + 3
         for milter in milters:

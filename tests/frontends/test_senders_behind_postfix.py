@@ -8,7 +8,6 @@ from contextlib import ExitStack, closing
 from email import message_from_bytes
 from email.utils import formatdate
 from itertools import count
-from types import SimpleNamespace
 
 import pytest
 
@@ -111,8 +110,9 @@ def site(request, tmp_path_factory, model):
             tmp_path_factory.mktemp("senders"), *flags, config=CONFIG % dns.start(records).address
         )
         stack.enter_context(daemon.install(model))
-        ports = SimpleNamespace(**{name: (each.host, each.port) for name, each in daemon.addresses.items()})
-        stack.enter_context(closing(postfix)).start(SNIPPETS[request.param], ports, hop.url, POSTFIX)
+        stack.enter_context(closing(postfix)).start(
+            SNIPPETS[request.param], daemon.listeners, hop.url, POSTFIX
+        )
         site = Site(daemon, postfix, hop)
         site.sent = site.submit(ANN, HOME, (OMAR, NAMESAKE, "dev@lists.example"), login="ann")
         daemon.wait_for(

@@ -8,6 +8,7 @@ with Daemon(tmp_path, "--spamd", ANY_PORT, config="[policy]\\nshadow = true") as
 import signal
 import subprocess
 import time
+from types import SimpleNamespace
 
 import psutil
 from click.testing import CliRunner
@@ -32,6 +33,11 @@ def running(process):
 
 
 class Daemon(PrivateDaemon):
+    @property
+    def listeners(self):
+        """Each listener's host and port, as a `Filter` has them: `listeners.smtp`, `listeners.milter`."""
+        return SimpleNamespace(**{name: (each.host, each.port) for name, each in self.addresses.items()})
+
     def run(self, *arguments, stdin=None):
         """Run another command on the daemon's config and state."""
         return subprocess.run(
