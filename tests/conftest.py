@@ -1,4 +1,5 @@
 import os
+from contextlib import ExitStack, closing
 from functools import cache
 
 import pytest
@@ -23,6 +24,13 @@ def model(registry):
     from mailfilter.training.fit import train
 
     return train(examples(250), EnsembleConfig(), registry).model
+
+
+@pytest.fixture
+def cleanup():
+    """Closes what it is given when the test ends, last first."""
+    with ExitStack() as stack:
+        yield lambda thing: stack.enter_context(closing(thing))
 
 
 @pytest.fixture(scope="session", autouse=True)

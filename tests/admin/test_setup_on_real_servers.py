@@ -1,9 +1,6 @@
 """Debian's Postfix, OpenDKIM and Dovecot, run on the files that `mailfilter setup` has changed."""
 
 import smtplib
-from contextlib import ExitStack, closing
-
-import pytest
 
 from mailfilter.policy.ruling import GTUBE
 from tests.admin.test_setup import CONFIG, DOVECOT, MAIN_CF, MASTER_CF, OURS, Server
@@ -31,12 +28,6 @@ plugin {{
 }}
 """
 THEIR_RULE = 'require ["fileinto", "mailbox"]; if exists "List-Id" { fileinto :create "Lists"; stop; }'
-
-
-@pytest.fixture
-def cleanup():
-    with ExitStack() as stack:
-        yield lambda thing: stack.enter_context(closing(thing))
 
 
 def test_after_setup_mail_is_signed_filtered_and_filed(cleanup, tmp_path):

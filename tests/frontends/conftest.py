@@ -1,5 +1,3 @@
-from contextlib import ExitStack, closing
-
 import pytest
 
 from mailfilter.delivery.nexthop import connection
@@ -10,12 +8,11 @@ from tests.support.hops import Hop
 
 
 @pytest.fixture
-def cleanup(monkeypatch):
-    """Closes what it is given when the test ends, last first. Clocks tick faster meanwhile."""
+def cleanup(monkeypatch, cleanup):
+    """Clocks tick faster until everything is closed."""
     monkeypatch.setattr(connections, "SWEEP_SECONDS", 0.01)
     monkeypatch.setattr(connection, "WATCH_SECONDS", 0.01)
-    with ExitStack() as stack:
-        yield lambda thing: stack.enter_context(closing(thing))
+    return cleanup
 
 
 @pytest.fixture
