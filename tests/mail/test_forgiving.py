@@ -8,6 +8,7 @@ import pytest
 from mailfilter import Message
 from mailfilter.builtin.extractors.html import html
 from tests.mail.test_message import multipart, part, read
+from tests.support.frontends import make_certificate
 
 BASE64 = base64.b64encode(b"cheap pills").decode()
 CALENDAR = (
@@ -73,16 +74,10 @@ def test_a_picture_is_image_only_whatever_its_plain_alternative_says():
 @pytest.mark.parametrize("options", [[], ["-stream"]])
 @pytest.mark.parametrize("padding", [0, 1_000_000])
 def test_text_is_read_inside_an_opaque_signature(tmp_path, options, padding):
-    def openssl(*arguments, text=""):
-        return subprocess.run(
-            ["openssl", *arguments], input=text.encode(), cwd=tmp_path, capture_output=True, check=True
-        ).stdout
-
-    openssl(
-        *"req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=a -keyout k -out c".split()
-    )
+    certificate, key = make_certificate(tmp_path, "a")
+    sign = ["openssl", "cms", "-sign", "-nodetach", "-signer", certificate, "-inkey", key, *options]
     inner = multipart("mixed", part("text/html", "<p>cheap pills"), part("image/png", "x\n" * padding))
-    message = Message(openssl(*"cms -sign -nodetach -signer c -inkey k".split(), *options, text=inner))
+    message = Message(subprocess.check_output(sign, input=inner.encode()))
     assert (message.text, [each.mimetype for each in message.attachments]) == ("cheap pills", ["image/png"])
 
 

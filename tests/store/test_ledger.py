@@ -8,8 +8,7 @@ from msgspec.structs import replace
 from mailfilter.api.errors import MailfilterError
 from mailfilter.mail.message import Message
 from tests.support.mail import compose, ham, spam
-
-SEPARATOR = b"From ann@example.org Mon Jan  4 10:00:00 2027\n"
+from tests.support.saved_mail import SEPARATOR
 
 
 def test_repeats_renames_and_rescans_change_nothing(site):

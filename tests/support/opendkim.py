@@ -1,10 +1,8 @@
 """Debian's OpenDKIM as a milter on loopback. It reads keys from a file, and so never asks DNS."""
 
-import base64
-import subprocess
-
 import dkim
 
+from tests.support.dns import SigningKey
 from tests.support.servers import Server, free_port
 
 CONFIG = """
@@ -28,10 +26,9 @@ class OpenDkim(Server):
 
     def start_signing(self, domain):
         """Signs the mail of that domain which comes from 127.0.0.1, and verifies none."""
-        key = self.folder / "key"
-        subprocess.run(["openssl", "genrsa", "-out", key, "1024"], check=True)
-        self._public = subprocess.check_output(["openssl", "pkey", "-in", key, "-pubout", "-outform", "DER"])
-        signing = f"Mode s\nDomain {domain}\nSelector test\nKeyFile {key}\nRequireSafeKeys no"
+        self._key, file = SigningKey(domain), self.folder / "key"
+        file.write_bytes(self._key.private)
+        signing = f"Mode s\nDomain {domain}\nSelector test\nKeyFile {file}\nRequireSafeKeys no"
         (self.folder / "keys").touch()
         (self.folder / "conf").write_text(
             CONFIG.format(port=self.port, folder=self.folder).replace("Mode v", signing)
@@ -39,7 +36,7 @@ class OpenDkim(Server):
         return self._launch()
 
     def has_signed(self, raw):
-        return dkim.verify(raw, dnsfunc=lambda name, timeout: b"v=DKIM1; p=" + base64.b64encode(self._public))
+        return dkim.verify(raw, dnsfunc=lambda name, timeout: self._key.text.encode())
 
     def _launch(self):
         self.launch([self.program, "-f", "-x", self.folder / "conf"], self.port)
