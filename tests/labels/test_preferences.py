@@ -51,9 +51,9 @@ def test_alerts_that_the_model_is_sure_of_take_three_moves(taught):
 def test_junking_a_shops_offers_leaves_its_receipts(taught):
     offers = (
         ham(number, sender="shop@shop.example", headers="List-Unsubscribe: <x>\n")
-        for number in range(500, 505)
+        for number in range(500, 504)
     )
-    taught.say("bob", "spam", *list(offers)[:4])
+    taught.say("bob", "spam", *offers)
     assert not is_spam(taught, blend(1, 0.4, "shop@shop.example"), BOB)
     assert is_spam(taught, blend(1, 0.4, "shop@shop.example", "List-Unsubscribe: <x>\n"), BOB)
 

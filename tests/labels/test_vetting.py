@@ -43,7 +43,7 @@ def test_a_junked_newsletter_and_a_tidied_alert_change_nothing_for_others(taught
 
 def test_a_newsletter_that_leans_a_little_towards_spam_is_still_left_to_taste(taught):
     taught.crowd()
-    taught.say("bob", "spam", *(newsletter(number, spamminess=0.52) for number in range(1)))
+    taught.say("bob", "spam", newsletter(0, spamminess=0.52))
     assert taught.train()["set_aside"] == {"not-borne-out": 1}
 
 

@@ -44,11 +44,11 @@ def check_verdicts(live):
     for number in range(100, 110):
         assert judge(ham(number)).score < 0.2
         assert judge(spam(number)).score > 0.8
-    everyones, anns = Message(pitch("Bob", "B2")), Message(pitch("Bob", "B2", topic=1))
-    assert judge(everyones.raw).verdict == "spam"
+    everyones, anns = pitch("Bob", "B2"), pitch("Bob", "B2", topic=1)
+    assert judge(everyones).verdict == "spam"
     assert judge(pitch(sender="x@other.example")).verdict == "spam"
-    assert judge(anns.raw, "ann@example.com").verdict == "spam"
-    assert judge(anns.raw, "bob@example.com").verdict == "ham"
+    assert judge(anns, "ann@example.com").verdict == "spam"
+    assert judge(anns, "bob@example.com").verdict == "ham"
 
 
 def check_examples(site):

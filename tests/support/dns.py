@@ -62,12 +62,12 @@ class Dns(Server):
 
 
 @cache
-def _key_pair(kind, bits):
+def _key_pair(kind):
     """The private key as dkimpy takes it, and the public key as DNS publishes it."""
     if kind == "ed25519":
         key = ed25519.Ed25519PrivateKey.generate()
         return base64.b64encode(key.private_bytes_raw()), key.public_key().public_bytes_raw()
-    key = rsa.generate_private_key(65537, bits)
+    key = rsa.generate_private_key(65537, 2048)
     private = key.private_bytes(form.Encoding.PEM, form.PrivateFormat.TraditionalOpenSSL, form.NoEncryption())
     return private, key.public_key().public_bytes(form.Encoding.DER, form.PublicFormat.SubjectPublicKeyInfo)
 
@@ -75,9 +75,9 @@ def _key_pair(kind, bits):
 class SigningKey:
     """A domain's DKIM key, of kind `rsa` or `ed25519`. `record` publishes it."""
 
-    def __init__(self, domain, kind="rsa", selector=None, bits=2048):
+    def __init__(self, domain, kind="rsa", selector=None):
         self.domain, self.kind, self.selector = domain, kind, selector or kind
-        self.private, public = _key_pair(kind, bits)
+        self.private, public = _key_pair(kind)
         self.name = f"{self.selector}._domainkey.{domain}"
         self.text = f"v=DKIM1; k={kind}; p={base64.b64encode(public).decode()}"
         self.record = txt(self.name, self.text)

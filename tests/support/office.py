@@ -67,10 +67,7 @@ class Office:
         """Judge a message, and record what it teaches as the learner would."""
         parts = ScriptedParts(self.config, facts=dict(facts))
         parts.snapshots.refresh()
-        recipients = (to,) if isinstance(to, str) else to
-        envelope = Envelope(
-            **{"frontend": "milter", "client": "192.0.2.1", "recipients": recipients} | envelope
-        )
+        envelope = Envelope(**{"frontend": "milter", "client": "192.0.2.1", "recipients": (to,)} | envelope)
 
         async def act(decision):
             return Fate.DEFERRED if decision.action is Action.DEFER else Fate.PASSED, "", decision
@@ -81,10 +78,10 @@ class Office:
         self.known.copy_sightings()
         return decision
 
-    def send(self, to, user=ANN, days_ago=0, **headers):
+    def send(self, to, user=ANN, **headers):
         """One of our users writes to `to`, which is an address or `Name <address>`."""
         address = to.rpartition("<")[2].rstrip(">")
-        return self.receive(letter(user, to, **headers), (), address, days_ago, user=user, sender=user)
+        return self.receive(letter(user, to, **headers), (), address, user=user, sender=user)
 
     def establish(self, address, **headers):
         for days_ago in (40, 30, 20, 10, 5):
