@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 from math import exp
+from typing import TYPE_CHECKING
 
 from mailfilter.adjust.adjustment import Adjustment, Case
 from mailfilter.adjust.kinds import SOUND, Profile
 from mailfilter.adjust.senders.relation import Relation
-from mailfilter.adjust.snapshots import Snapshots
 from mailfilter.api.features import token_ids
 from mailfilter.scoring.experience import Experience
 from mailfilter.scoring.result import log_odds_of
+
+if TYPE_CHECKING:
+    from mailfilter.adjust.snapshots import Snapshots
 
 SURE_HAM = 0.002
 """Traits could hardly lift a lower vote to `spam`, so most good mail is spared the time that they take."""
@@ -17,7 +20,7 @@ _NAMED = 4
 """The most traits that a sentence names on each side."""
 
 
-def evidence(case: Case, recipient: str, snapshots: Snapshots) -> Iterator[Adjustment]:
+def evidence(case: Case, recipient: str, snapshots: "Snapshots") -> Iterator[Adjustment]:
     experience, vote = snapshots.model and snapshots.model.experience, case.result.score
     if not experience or vote is None or vote < SURE_HAM:
         return
@@ -42,7 +45,7 @@ def evidence(case: Case, recipient: str, snapshots: Snapshots) -> Iterator[Adjus
         yield Adjustment("untaught", sentence, -excess)
 
 
-def _credit(case: Case, recipient: str, snapshots: Snapshots) -> tuple[float, str]:
+def _credit(case: Case, recipient: str, snapshots: "Snapshots") -> tuple[float, str]:
     """How much the traits that speak for the message count, since a forger can copy them all, and why."""
     if case.facts:
         relation = Relation(case, recipient, snapshots.ourselves, snapshots.known)

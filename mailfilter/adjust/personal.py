@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Literal, Self
 import msgspec
 
 from mailfilter.adjust.adjustment import Adjustment, Case, Effect
+from mailfilter.adjust.evidence import evidence
 from mailfilter.api.facts import is_authenticated
 from mailfilter.mail.mailings import is_bulk, list_name
 from mailfilter.mail.message import Message
 from mailfilter.mail.recipients import names_of, user_names
-from mailfilter.scoring.result import NEUTRAL
+from mailfilter.scoring.result import NEUTRAL, shifted
 
 if TYPE_CHECKING:
     from mailfilter.adjust.snapshots import Snapshots
@@ -97,7 +98,7 @@ def personal(case: Case, recipient: str, snapshots: "Snapshots") -> Iterator[Adj
     found = list(snapshots.preferences.concerning(case.message, recipient))
     for sender, preference in sorted(found, key=lambda each: each[1].moves > 0):
         wish, wanted = preference.wish, preference.wish in (Wish.ALWAYS, Wish.RESCUED)
-        if _applies(preference, case):
+        if _applies(preference, case, recipient, snapshots):
             times = "once" if preference.moves == 1 else f"{preference.moves} times"
             act = _ACTS[wish].format(sender=sender, times=times)
             yield Adjustment(
@@ -115,12 +116,16 @@ _ACTS = {
 }
 
 
-def takes_several_moves(message: Message, score: float | None) -> bool:
+def takes_several_moves(case: Case, recipient: str, snapshots: "Snapshots") -> bool:
     """People junk used codes and old alerts to tidy up, so one such move says little of what they want."""
-    return (score is None or score <= NEUTRAL) and not is_bulk(message)
+    if is_bulk(case.message):
+        return False
+    if (vote := case.result.score) is None or vote <= NEUTRAL:
+        return True
+    return shifted(vote, sum(each.log_odds for each in evidence(case, recipient, snapshots))) <= NEUTRAL
 
 
-def _applies(preference: Preference, case: Case) -> bool:
+def _applies(preference: Preference, case: Case, recipient: str, snapshots: "Snapshots") -> bool:
     if preference.wish is Wish.NEVER:
         return True
     authenticated = is_authenticated(case.message.sender, case.facts)
@@ -130,7 +135,7 @@ def _applies(preference: Preference, case: Case) -> bool:
         return False
     if is_bulk(case.message):
         return True
-    several = takes_several_moves(case.message, case.result.score)
+    several = takes_several_moves(case, recipient, snapshots)
     return preference.direct_moves >= (MOVES_WHEN_SURE if several else 1)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 import msgspec
 from sqlalchemy import Connection
 
+from mailfilter.adjust.adjustment import Case
 from mailfilter.adjust.corrections import deciding
 from mailfilter.adjust.personal import takes_several_moves
 from mailfilter.api.envelope import Envelope
@@ -134,7 +135,7 @@ class Intake:
         """Whether it could be a code or an alert, whose next copy is wanted. A stranger's pitch could not."""
         known = self._live.corrections.known_for_ham(message) or is_authenticated(message.sender, facts)
         pitch = not known and bool(message.links) and sketch.length >= _PITCH_WORDS
-        return takes_several_moves(message, result.score) and not pitch
+        return not pitch and takes_several_moves(Case(message, Envelope(), facts, result), "", self._live)
 
 
 def _is_forged(message: Message, facts: Facts) -> bool:

@@ -1,5 +1,6 @@
 """The built-in knowledge, through the pipeline."""
 
+from copy import copy
 from dataclasses import replace
 
 import pytest
@@ -8,13 +9,14 @@ from mailfilter import Envelope, Message, Verdict
 from mailfilter.adjust.adjustment import Case
 from mailfilter.adjust.evidence import evidence
 from mailfilter.adjust.kinds import MailKind
+from mailfilter.adjust.personal import Preference, Preferences, UserTable, Wish, personal
 from mailfilter.adjust.snapshots import Snapshots
 from mailfilter.config import Config
 from mailfilter.config.ensemble import EnsembleConfig, MemberConfig
 from mailfilter.pipeline.parts import Parts
 from mailfilter.pipeline.stages import Pipeline
 from mailfilter.scoring import storage
-from mailfilter.scoring.result import Result
+from mailfilter.scoring.result import Result, shifted
 from mailfilter.training.fit import train
 from tests.support.hard_mail import letter, letters, newsletter, pitch, receipt, words
 from tests.support.site import Site
@@ -47,6 +49,16 @@ def test_an_office_that_has_learned_only_letters_junks_no_receipt_and_still_catc
     assert Verdict.SPAM not in verdicts(office, receipt) | verdicts(office, newsletter)
     assert verdicts(office, pitch) == {Verdict.SPAM}
     assert Verdict.SPAM in verdicts(taught(LETTERS + PITCHES, traits=False), receipt)
+
+
+def test_one_move_does_not_turn_away_a_notice_that_is_ham_by_its_traits(office):
+    snapshots, message = copy(office.snapshots), Message(receipt(500))
+    case = Case(message, Envelope(), {}, Result(0.6, threshold=0.9))
+    assert shifted(0.6, sum(each.log_odds for each in evidence(case, "", snapshots))) < 0.5
+    for moves, expected in (1, []), (3, ["preference"]):
+        table = UserTable.of("", [(message.sender, Preference(Wish.JUNKED, moves, moves))])
+        snapshots.preferences = Preferences(users={"ann@example.com": table})
+        assert [each.name for each in personal(case, "ann@example.com", snapshots)] == expected
 
 
 def barely_sound(number):
