@@ -42,6 +42,7 @@ class FolderPass:
         self._unmeant: list[str] = []
         self._gone: Iterable[int] = ()
         self._present: set[str] = set()
+        self._arrivals: dict[int, rescues.Arrival] = {}
 
     def whole(self, busy: Container[str] = (), arrived: float = 0) -> None:
         """List the folder. `busy` files are still being written; nothing new came before `arrived`."""
@@ -93,8 +94,10 @@ class FolderPass:
             with suppress(FileNotFoundError):
                 status = os.stat(path)
                 former = former_names.get(hash((status.st_size, status.st_mtime_ns)))
-                if former and self._folder.kind == "junk" and self._follow_rename(former, path):
-                    continue
+                if self._folder.kind == "junk":
+                    self._arrivals[key(path)] = rescues.Arrival(path, status)
+                    if former and self._follow_rename(former, path):
+                        continue
                 # On a first listing, any label that this folder gave came from an earlier copy of it.
                 repeat = first or former is not None
                 self._read(path, status, since, repeat, self._before(key(path)) if was_known else None)
@@ -173,7 +176,7 @@ class FolderPass:
             present = self._index.maybe_copied(db)
         uncounted = any(seen.copies is None for seen in present)
         if uncounted or (present and rescues.kept_mail_changed(self._folder, listed - 1)):
-            counted = rescues.recounted(self._folder, present)
+            counted = rescues.recounted(self._folder, present, self._arrivals)
             with self._node.database.write() as db:
                 self._index.put(db, counted)
 

@@ -6,8 +6,9 @@ show that: Dovecot copies by hard link, so deleting the copy in Junk touches the
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from mailfilter.labels import users
 from mailfilter.labels.folders import Folder
@@ -17,6 +18,21 @@ from mailfilter.mailboxes.formats import read_file
 from mailfilter.store.files import Seen
 from mailfilter.store.recognition import every_identity, is_former
 
+_SEARCHES = 3
+"""A file that is renamed during a search may be missed, so a search is repeated if the folders changed."""
+
+
+class Arrival(NamedTuple):
+    """A file in Junk, as it was when it was found."""
+
+    path: str
+    status: os.stat_result
+
+
+class _Copy(NamedTuple):
+    message: Message
+    status: os.stat_result
+
 
 def rescued(junk: Folder, departed: Sequence[Seen]) -> Iterator[Message]:
     """Those of the messages gone from Junk that have since turned up in a folder where mail is kept."""
@@ -25,38 +41,62 @@ def rescued(junk: Folder, departed: Sequence[Seen]) -> Iterator[Message]:
         kept = _kept_copies(junk, departed)
         for seen in departed:
             copies = kept[seen.identity]
-            if len(copies) > (seen.copies or 0) and any(touched >= seen.arrived for _, touched in copies):
-                yield copies[0][0]
+            touched = any(copy.status.st_ctime >= seen.arrived for copy in copies)
+            if touched and len(copies) > (seen.copies or 0):
+                yield copies[0].message
 
 
-def recounted(junk: Folder, present: Sequence[Seen]) -> list[Seen]:
+def recounted(junk: Folder, present: Sequence[Seen], arrivals: Mapping[int, Arrival]) -> list[Seen]:
     """The files in Junk with their copies counted. No count rises, since a new copy may begin a rescue."""
     kept = _kept_copies(junk, present)
-    counts = [(seen, len(kept[seen.identity])) for seen in present]
-    return [
-        seen._replace(copies=count) for seen, count in counts if seen.copies is None or count < seen.copies
-    ]
+    counted = []
+    for seen in present:
+        copies, arrival = kept[seen.identity], arrivals.get(seen.name)
+        count = _count_at(arrival, copies) if arrival else len(copies)
+        if count is not None and (seen.copies is None or count < seen.copies):
+            counted.append(seen._replace(copies=count))
+    return counted
+
+
+def _count_at(arrival: Arrival, copies: Sequence[_Copy]) -> int | None:
+    """How many of the copies were there when the file was found. Its user may have moved it back since.
+
+    None means that the file was moved or renamed, and the next pass will see which.
+    """
+    before = arrival.status
+    links = [copy.status.st_nlink for copy in copies if os.path.samestat(copy.status, before)]
+    gained = max(links, default=before.st_nlink) - before.st_nlink
+    if gained >= 0 and not os.path.lexists(arrival.path):
+        return None
+    return max(len(copies) - max(gained, 0), 0)
 
 
 def kept_mail_changed(junk: Folder, since: float) -> bool:
     return any(users.changed_at(folder) >= since for folder in users.kept_folders(junk))
 
 
-def _kept_copies(junk: Folder, files: Sequence[Seen]) -> dict[str | None, list[tuple[Message, float]]]:
-    """Each message's copies, with when their files were last touched.
+def _kept_copies(junk: Folder, files: Sequence[Seen]) -> dict[str | None, list[_Copy]]:
+    """Each message's copies in the folders where mail is kept."""
+    for _ in range(_SEARCHES):
+        stamps = {folder: users.changed_at(folder) for folder in users.kept_folders(junk)}
+        found = _search(stamps, files)
+        if all(users.changed_at(folder) == stamp for folder, stamp in stamps.items()):
+            break
+    return found
 
-    Only files of the same size or time are opened, so the rest of a user's mail is never read.
-    """
+
+def _search(folders: Iterable[str], files: Sequence[Seen]) -> dict[str | None, list[_Copy]]:
+    """Only files of the same size or time are opened, so the rest of a user's mail is never read."""
     wanted = {seen.identity for seen in files if seen.identity}
     sizes, times = {seen.size for seen in files}, {seen.modified // 10**9 for seen in files}
     former = any(map(is_former, wanted))
-    found: dict[str | None, list[tuple[Message, float]]] = defaultdict(list)
-    for folder in users.kept_folders(junk):
+    found: dict[str | None, list[_Copy]] = defaultdict(list)
+    for folder in folders:
         for path, status in _statuses(folder):
             if status.st_size in sizes or int(status.st_mtime) in times:
                 for message in (Message(mail.raw) for mail in read_file(path) if isinstance(mail, Mail)):
                     for identity in wanted.intersection(every_identity(message, former=former)):
-                        found[identity].append((message, status.st_ctime))
+                        found[identity].append(_Copy(message, status))
     return found
 
 

@@ -1,8 +1,10 @@
 import os
+import shutil
 import time
 
 import pytest
 
+from mailfilter.labels import rescues
 from mailfilter.mail.message import Message
 from mailfilter.store import history
 from mailfilter.store.database import Database
@@ -141,3 +143,66 @@ def test_history_shows_our_own_verdict_where_no_header_does(site, intended, lear
     site.drop(f"{ANN}/.Junk/cur", spam(1))
     site.scan()
     assert site.label(spam(1)) == learned
+
+
+def once_before(monkeypatch, owner, name, act):
+    """Have the user act just before the next call of a function."""
+    real = getattr(owner, name)
+
+    def interrupted(*arguments):
+        monkeypatch.setattr(owner, name, real)
+        act()
+        return real(*arguments)
+
+    monkeypatch.setattr(owner, name, interrupted)
+
+
+@pytest.mark.parametrize("shared", [False, True], ids=["own-file", "linked-to-another-recipient"])
+@pytest.mark.parametrize(
+    "steps",
+    [[os.rename], [os.link, lambda path, _: path.unlink()], [shutil.copy, lambda path, _: path.unlink()]],
+    ids=["rename", "link", "copy"],
+)
+def test_a_move_back_before_the_copies_are_counted_is_a_rescue(site, monkeypatch, steps, shared):
+    inbox = site.drop(f"{ANN}/cur", ham(2)).parent
+    path = site.drop(f"{ANN}/.Junk/cur", ham(1))
+    if shared:
+        os.link(path, site.folder / "bobs")
+    once_before(monkeypatch, rescues, "recounted", lambda: [step(path, inbox / "back") for step in steps])
+    site.scan()
+    assert site.label(ham(1)) == "spam"
+    site.scan()
+    assert site.label(ham(1)) == "ham"
+
+
+def test_a_move_back_that_is_half_done_when_the_copies_are_counted_is_a_rescue(site, monkeypatch):
+    inbox = site.drop(f"{ANN}/cur", ham(2)).parent
+    path = site.drop(f"{ANN}/.Junk/cur", ham(1))
+    once_before(monkeypatch, rescues, "recounted", lambda: os.link(path, inbox / "back"))
+    site.scan()
+    site.scan()
+    path.unlink()
+    site.scan()
+    assert site.label(ham(1)) == "ham"
+
+
+@pytest.mark.parametrize("opened", [False, True])
+def test_emptying_junk_or_opening_it_before_the_copies_are_counted_is_no_rescue(site, monkeypatch, opened):
+    original = site.drop(f"{ANN}/cur", spam(1))
+    (junk := site.state / ANN / ".Junk/cur").mkdir(parents=True)
+    os.link(original, path := junk / "1:2,")
+    act = (lambda: path.rename(junk / "1:2,S")) if opened else path.unlink
+    once_before(monkeypatch, rescues, "recounted", act)
+    site.scan()
+    site.scan()
+    (junk / "1:2,S").unlink(missing_ok=True)
+    site.scan()
+    assert site.label(spam(1)) == "spam"
+
+
+def test_a_rescued_message_that_is_opened_while_it_is_sought_is_found(site, monkeypatch):
+    path = move(site, site.drop(f"{ANN}/cur", ham(1)), ".Junk")
+    path = path.rename(site.state / ANN / "cur/1:2,")
+    once_before(monkeypatch, rescues, "read_file", lambda: path.rename(f"{path}S"))
+    site.scan()
+    assert site.label(ham(1)) == "ham"
