@@ -8,6 +8,8 @@ from pathlib import Path
 
 from mailfilter.api.errors import MailfilterError
 from mailfilter.labels.folders import Folder, printable_path
+from mailfilter.mail.marks import marked_as_spam
+from mailfilter.mail.message import Message
 from mailfilter.mailboxes import Mail, Reason, Skipped, read_path
 from mailfilter.store.lesson import Label
 
@@ -15,13 +17,15 @@ from mailfilter.store.lesson import Label
 class LabelledPaths:
     """The PATHs of one command. Where one lies inside another, the inner one alone decides."""
 
-    def __init__(self, given: Iterable[tuple[Label, Path]]) -> None:
+    def __init__(self, given: Iterable[tuple[Label, Path]], junk: Iterable[Path] = ()) -> None:
         """Raises MailfilterError if a PATH does not exist, or if a glob matches nothing."""
         self._matches = {(label, path): _expand(label, path) for label, path in given}
         self.given = list(self._matches)
+        self.junk = [folder for path in junk for folder in _expand("spam", path)]
+        """Users' Junk folders. They are not read here, not even as a part of another PATH."""
         self._wildcards: dict[str, int] = {}
         """For each real path, the fewest wildcards with which a PATH reaches it."""
-        for folders in self._matches.values():
+        for folders in (*self._matches.values(), self.junk):
             for folder in folders:
                 real, count = os.path.realpath(folder.path), len(folder.wild)
                 self._wildcards[real] = min(count, self._wildcards.get(real, count))
@@ -35,10 +39,8 @@ class LabelledPaths:
             real = os.path.realpath(folder.path)
             if len(folder.wild) == self._wildcards[real] and (label, real) not in self._read:
                 self._read.add((label, real))
-                yield (
-                    folder,
-                    folder.vet(read_path(Path(folder.path), documents=documents, but=self._wildcards)),
-                )
+                mail = folder.vet(read_path(Path(folder.path), documents=documents, but=self._wildcards))
+                yield folder, map(_unless_marked, mail) if self.junk and label == "ham" else mail
 
 
 class SkipSummary:
@@ -64,6 +66,12 @@ def path_argument(text: str) -> Path:
     if not text:
         raise MailfilterError("a PATH is empty")
     return Path(text)
+
+
+def _unless_marked(item: Mail | Skipped) -> Mail | Skipped:
+    """Where a filter only tags spam, that spam lies in users' inboxes, and nobody has called it ham."""
+    marked = isinstance(item, Mail) and marked_as_spam(Message(item.raw))
+    return Skipped(item.path, Reason.MISFILED) if marked else item
 
 
 def _expand(label: Label, path: Path) -> list[Folder]:

@@ -20,10 +20,16 @@ from mailfilter.store.lesson import source_of
 def junk_folders(config: Config) -> list[Folder]:
     """What the globs match, and as `closed` each directory on the way that cannot be read."""
     return [
-        Folder(path, "spam", source_of(_user(pattern, Path(path))), "junk" if reached else "closed")
+        Folder(path, "spam", owner(path, _wild(pattern, path)), "junk" if reached else "closed")
         for pattern in config.learning.junk_folders
         for path, reached in _expand(pattern.parts[0], pattern.parts[1:])
     ]
+
+
+def owner(junk: str, wild: Sequence[str]) -> str:
+    """The source that a Junk folder speaks as. `wild` are the names above it that wildcards stood for."""
+    named = [part for part in Path(junk).parts[:-1] if part.lower().lstrip(".") not in ("maildir", "mail")]
+    return source_of(printable_path("@".join(reversed(wild[-2:] or named[-1:]))))
 
 
 def ham_folders(config: Config, junk: Folder) -> list[Folder]:
@@ -96,10 +102,9 @@ def _expand(base: str, masks: Sequence[str]) -> Iterator[tuple[str, bool]]:
         yield from _expand(os.path.join(base, name), masks[1:])
 
 
-def _user(pattern: Path, junk: Path) -> str:
-    wild = [part for part, mask in zip(junk.parts[:-1], pattern.parts, strict=False) if glob.has_magic(mask)]
-    named = [part for part in junk.parts[:-1] if part.lower().lstrip(".") not in ("maildir", "mail")]
-    return printable_path("@".join(reversed(wild[-2:] or named[-1:])))
+def _wild(pattern: Path, junk: str) -> list[str]:
+    above = Path(junk).parts[:-1]
+    return [part for part, mask in zip(above, pattern.parts, strict=False) if glob.has_magic(mask)]
 
 
 def _subfolders(parent: str, role: Role) -> Iterator[str]:

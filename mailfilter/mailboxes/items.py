@@ -41,7 +41,7 @@ _ADVICE = {
     Reason.TOO_LARGE: "a message of over 128 MB",
     Reason.UNREADABLE: "it is missing or cannot be read; check its permissions",
     Reason.NO_ATTACHMENT: "a report with no attached message; forward the message as an attachment",
-    Reason.MISFILED: "its folder, mbox, keyword or Gmail label says that it is trash, or of the other class",
+    Reason.MISFILED: "its folder, mbox, keyword, spam mark or Gmail label says trash, or the other class",
     Reason.NOT_MAILDIR: "a Junk folder in another format, such as sdbox; learn through IMAPSieve",
     Reason.DELETED: "it was deleted or moved, and only waits to be expunged",
     Reason.UNPARSABLE: "parsing it fails, takes too long or ends the process",

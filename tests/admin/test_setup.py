@@ -15,6 +15,7 @@ from mailfilter.api.errors import MailfilterError
 from mailfilter.cli import mailfilter
 from mailfilter.config import load_config
 from tests.support.mail import ham, spam
+from tests.support.site import Site, pitch
 
 OURS = "inet:127.0.0.1:10028"
 MAIN_CF, MASTER_CF = "etc/postfix/main.cf", "etc/postfix/master.cf"
@@ -256,9 +257,51 @@ def test_the_offered_learn_reads_the_mailboxes(tmp_path):
     ann = "var/vmail/example.com/ann"
     server = Server(tmp_path, {f"{ann}/cur/1": ham(1), f"{ann}/cur/2": ham(2), f"{ann}/.Junk/cur/3": spam(1)})
     learn, evaluate = map(shlex.split, server.setup("--apply").splitlines()[-2:])
-    assert (evaluate[1], evaluate[2:]) == ("evaluate", learn[2:])
+    assert (evaluate[1], evaluate[2:]) == (
+        "evaluate",
+        [word.replace("--junk", "--spam") for word in learn[2:]],
+    )
     said = subprocess.check_output(learn, text=True)
     assert "2 ham" in said and "1 spam" in said, said
+
+
+def offered_learn(server):
+    """Run what `setup` offers. Returns what it printed, and a site that has the state which it filled."""
+    learn = shlex.split(server.setup("--apply").splitlines()[-2])
+    said = CliRunner().invoke(mailfilter, learn[1:], catch_exceptions=False).output
+    (server.folder / "site").mkdir(exist_ok=True)
+    (server.folder / "site/state").symlink_to(learn[-1])
+    return said, Site(server.folder / "site")
+
+
+def test_the_first_model_learns_users_moves_as_theirs_and_nothing_that_a_filter_filed(tmp_path):
+    server, marks = Server(tmp_path), [b"X-Spam-Flag: YES\r\n", b"X-Mailfilter: spam; score=0.99\r\n"]
+    users = {name: f"var/vmail/example.com/{name}" for name in ("ann", "bob", "eve")}
+    for number, home in enumerate([*users.values()] * 12):
+        server.write(f"{home}/cur/{number}", ham(number))
+        server.write(f"{home}/cur/tagged{number}", marks[0] + spam(100 + number))
+        server.write(f"{home}/.Junk/cur/{number}", spam(number))
+        server.write(f"{home}/.Junk/cur/filed{number}", marks[number % 2] + ham(100 + number))
+    for number in range(10):
+        server.write(f"{users['ann']}/cur/news{number}", pitch(code=number, topic=number))
+        server.write(f"{users['bob']}/.Junk/cur/news{number}", pitch(code=number, topic=20 + number))
+    said, site = offered_learn(server)
+    assert "46 ham, 46 spam, 36 skipped" in said and "first model" not in said
+    spam_by_source = {row["source"]: row["spam"] for row in site.rows("examples", "sources") if row["spam"]}
+    assert spam_by_source == {f"user:{name}@example.com": 22 if name == "bob" else 12 for name in users}
+    site.run("train")
+    assert site.verdict(spam(500), "ann@example.com") == "spam"
+    assert site.verdict(pitch(topic=50), "ann@example.com") == "ham"
+
+
+def test_a_site_whose_junk_only_a_filter_filled_is_told_how_to_get_a_model(tmp_path):
+    ann = "var/vmail/example.com/ann"
+    files = {f"{ann}/cur/1": ham(1), f"{ann}/.Junk/cur/2": b"X-Spam: Yes\r\n" + spam(1)}
+    said, site = offered_learn(Server(tmp_path, files))
+    assert "needs 10 more spam" in said and "learn --spam" in said
+    assert site.status()["examples"] == {"ham": 1, "spam": 0}
+    site.run("learn", "--spam", tmp_path / ann / ".Junk")
+    assert site.status()["examples"] == {"ham": 1, "spam": 1}
 
 
 def test_the_folders_of_an_existing_config_are_granted(tmp_path):

@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from mailfilter.api.errors import MailfilterError
 from mailfilter.labels import rescues
 from mailfilter.mail.message import Message
 from mailfilter.store import history
@@ -143,6 +144,35 @@ def test_history_shows_our_own_verdict_where_no_header_does(site, intended, lear
     site.drop(f"{ANN}/.Junk/cur", spam(1))
     site.scan()
     assert site.label(spam(1)) == learned
+
+
+def test_learn_takes_a_junk_folder_as_the_daemon_does(site):
+    junk = site.drop(f"{ANN}/.Junk/cur", spam(1), FILED + ham(1)).parent.parent
+    site.run("learn", "--junk", junk)
+    site.scan()
+    assert site.rows("examples", "sources") == [{"source": "user:ann@example.com", "ham": 0, "spam": 1}]
+    site.run("examples", "forget", "--source", "user:ann@example.com")
+    site.run("learn", "--junk", junk)
+    assert site.label(spam(1)) is None
+
+
+def test_junk_of_any_name_is_no_ham_and_a_link_to_other_mail_is_no_junk(site):
+    site.drop("homes/ann/.Bad/cur", spam(1))
+    inbox = site.drop("homes/ann/cur", ham(1)).parent.parent
+    (site.state / "homes/bob").mkdir()
+    (site.state / "homes/bob/.Bad").symlink_to(site.drop("private/cur", ham(2)).parent.parent)
+    site.run("learn", "--ham", inbox, "--junk", site.state / "homes/*/.B*")
+    assert [site.label(each) for each in (spam(1), ham(1), ham(2))] == ["spam", "ham", None]
+    assert "user:ann" in [row["source"] for row in site.rows("examples", "sources")]
+
+
+def test_learn_refuses_junk_that_it_cannot_judge(site):
+    path = site.drop("saved", spam(1))
+    for given in (path, path.parent):
+        with pytest.raises(MailfilterError, match="not a Maildir"):
+            site.run("learn", "--junk", given)
+    with pytest.raises(MailfilterError, match="does not go with --user"):
+        site.run("learn", "--junk", path.parent, "--user", "ann")
 
 
 def once_before(monkeypatch, owner, name, act):

@@ -140,11 +140,18 @@ def _shadow_notes(root: Root, postfix: Postfix, milter: str) -> list[str]:
 
 
 def _lessons(root: Root, mailboxes: Mailboxes) -> list[Command]:
-    paths: list[str] = []
-    for option, patterns in (("--ham", mailboxes.maildirs), ("--spam", mailboxes.junk_folders)):
-        if not (present := list(filter(root.glob, patterns))):
-            return []
-        paths += [word for each in present for word in (option, str(root.locate(each)))]
+    """`evaluate` stores nothing, so it may take all of Junk for spam. `learn` takes only users' own moves."""
+
+    def given(option: str, patterns: list[str]) -> list[str]:
+        return [word for each in filter(root.glob, patterns) for word in (option, str(root.locate(each)))]
+
+    ham, junk = given("--ham", mailboxes.maildirs), given("--junk", mailboxes.junk_folders)
+    if not (ham and junk):
+        return []
+    place = []
     if not root.is_this_machine:
-        paths += ["--config", str(root.locate(CONFIG)), "--state", str(root.locate(str(SYSTEM_STATE)))]
-    return [(service.PROGRAM, command, *paths) for command in ("learn", "evaluate")]
+        place = ["--config", str(root.locate(CONFIG)), "--state", str(root.locate(str(SYSTEM_STATE)))]
+    return [
+        (service.PROGRAM, "learn", *ham, *junk, *place),
+        (service.PROGRAM, "evaluate", *ham, *given("--spam", mailboxes.junk_folders), *place),
+    ]

@@ -17,7 +17,7 @@ from mailfilter.cli.terminal import progress_bars, warn
 from mailfilter.config import Config, default_state
 from mailfilter.daemon import announcement
 from mailfilter.labels import label_queue
-from mailfilter.labels.folders import printable_path
+from mailfilter.labels.folders import Folder, printable_path
 from mailfilter.labels.lessons import teachable
 from mailfilter.labels.paths import LabelledPaths, SkipSummary, path_argument
 from mailfilter.mail.message import Message
@@ -34,6 +34,13 @@ _DAEMON_SECONDS = 2.0
 @click.option("--ham", multiple=True, type=path_argument, metavar="PATH", help="Good mail.")
 @click.option("--spam", multiple=True, type=path_argument, metavar="PATH", help="Spam.")
 @click.option(
+    "--junk",
+    multiple=True,
+    type=path_argument,
+    metavar="PATH",
+    help="Users' Junk folders. What a user moved there is their label; what a filter filed is left out.",
+)
+@click.option(
     "--forget", multiple=True, type=path_argument, metavar="PATH", help="Mail to remove from the examples."
 )
 @click.option("--user", metavar="ADDRESS", help="Speak for this user, not for the administrator.")
@@ -41,7 +48,12 @@ _DAEMON_SECONDS = 2.0
 @json_option
 @with_store
 def command(
-    config: Config, user: str | None, socket: Path | None, as_json: bool, **paths: tuple[Path, ...]
+    config: Config,
+    junk: tuple[Path, ...],
+    user: str | None,
+    socket: Path | None,
+    as_json: bool,
+    **paths: tuple[Path, ...],
 ) -> None:
     """Record labels. A running daemon then retrains; without one, run `train`.
 
@@ -50,22 +62,28 @@ def command(
     """
     labels: tuple[Label, ...] = ("ham", "spam", "forget")
     given = [(label, path) for label in labels for path in paths[label]]
-    if not given:
-        raise click.UsageError("Give at least one of --ham, --spam and --forget.")
-    sources = LabelledPaths(given)
+    if not (given or junk):
+        raise click.UsageError("Give at least one of --ham, --spam, --junk and --forget.")
+    socket = socket or _socket_for_stranger(config, user)
+    if junk and (user or socket):
+        raise click.UsageError("--junk needs the store itself, and does not go with --user or a socket.")
+    sources = LabelledPaths(given, junk)
     counts = Counter(dict.fromkeys([*labels, "skipped"], 0))
     with progress_bars() as progress:
         labelled = _read(sources, user, counts, progress)
-        if socket := socket or _socket_for_stranger(config, user):
+        if junk:
+            how = _record_with_junk(config, labelled, sources.junk, counts, progress)
+        elif socket:
             how = _send(socket, labelled, user)
         elif [str(path) for _, path in given] == ["-"] and announcement.daemon_runs(config):
             how = _hand_to_daemon(config, labelled)
         else:
             how = _record(config, labelled)
-    if counts.total() == counts["skipped"]:
+    if counts.total() == counts["skipped"] and not junk:
         raise MailfilterError("nothing was learned: there is no message in what was given")
     summary = ", ".join(f"{number:,} {name}" for name, number in counts.items() if number)
-    click.echo(json.dumps(counts) if as_json else f"{summary.replace('forget', 'to forget')}: {how}")
+    summary = summary.replace("forget", "to forget") or "0 spam"
+    click.echo(json.dumps(counts) if as_json else f"{summary}: {how}")
 
 
 def _read(
@@ -141,6 +159,29 @@ def _record(config: Config, labelled: Iterable[Given]) -> str:
     bounds.enforce(node.database, config)
     node.installer.update()
     return f"recorded, {intake.news:,} new"
+
+
+def _record_with_junk(
+    config: Config, labelled: Iterable[Given], junk: list[Folder], counts: Counter[str], progress: Progress
+) -> str:
+    """Junk is read first, so that what the administrator says in the same command is the later word."""
+    from mailfilter.labels import given_junk
+    from mailfilter.store import examples
+    from mailfilter.training import MIN_EXAMPLES
+
+    folders = given_junk.as_users_folders(config, junk)
+    node = open_node(config)
+    counts["spam"] += given_junk.learn_moves(node, folders, progress)
+    _record(config, labelled)
+    with node.database.read() as db:
+        spam = examples.by_label(examples.tally(db))["spam"]
+    if spam < MIN_EXAMPLES:
+        warn(
+            f"a first model needs {MIN_EXAMPLES - spam} more spam, since mail that a filter put in Junk "
+            "teaches nothing. Wait for users to move some, or look through a Junk folder, take any good "
+            "mail out, and give it to `learn --spam`."
+        )
+    return "recorded"
 
 
 def _enqueue(config: Config, labelled: Iterable[Given]) -> list[Path]:
