@@ -113,6 +113,12 @@ groups:
         annotations:
           summary: "An account has reached its hourly limit ({{ $labels.excess }}). The log names it, under `account`."
 
+      - alert: MailfilterVirusesFound
+        expr: increase(mailfilter_facts_total{fact="virus"}[1h]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Mail carried a virus, and is only tagged unless you hold or reject spam. The log has it as reason `virus`."
+
       - alert: MailfilterOwnDomainFailing
         expr: increase(mailfilter_adjustments_total{name="forged-own-domain"}[1h]) >= 20
         labels: {severity: warning}

@@ -198,6 +198,20 @@ tests:
             exp_annotations:
               summary: "An account has reached its hourly limit (spam). The log names it, under `account`."
 
+  - name: listed clients all along, and then one virus
+    interval: 1m
+    input_series:
+      - {series: 'mailfilter_facts_total{fact="listed:client"}', values: 0+1x20}
+      - {series: 'mailfilter_facts_total{fact="virus"}', values: 0x9 1x10}
+    alert_rule_test:
+      - {alertname: MailfilterVirusesFound, eval_time: 5m, exp_alerts: []}
+      - alertname: MailfilterVirusesFound
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {severity: warning, fact: virus}
+            exp_annotations:
+              summary: "Mail carried a virus, and is only tagged unless you hold or reject spam. The log has it as reason `virus`."
+
   - name: a few forgeries of our domain, then many
     interval: 1m
     input_series:

@@ -8,7 +8,7 @@ import msgspec
 from mailfilter.adjust.personal import Wish
 from mailfilter.api.errors import MailfilterError
 from mailfilter.mail.mailings import LIST
-from mailfilter.mail.recipients import mailbox
+from mailfilter.mail.recipients import user_names
 from mailfilter.store import ledger, moves
 from mailfilter.store.lesson import USER
 from mailfilter.store.node import Node
@@ -72,8 +72,7 @@ def _names(user: str) -> list[str]:
     """The user's address, and then its local part, which is how some mail servers name the user."""
     if not _USER.fullmatch(user):
         raise MailfilterError(f"{user!r} is not a user's address or name")
-    address = mailbox(user.removeprefix(USER))
-    return [address, address.partition("@")[0]]
+    return list(user_names(user.removeprefix(USER))[1:])
 
 
 def _spelled(sender: str) -> str:

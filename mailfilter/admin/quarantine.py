@@ -2,8 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import islice
 
 from mailfilter import disk
 from mailfilter.api.errors import MailfilterError
@@ -58,9 +59,18 @@ def _record(held: Held, origin: Origin, message: Message) -> Record:
     )
 
 
-def list_held(config: Config, query: Query, damaged: Callable[[str], None]) -> Iterator[Record]:
-    """Oldest first. `damaged` is told of each file that cannot be read."""
-    for held in Quarantine(config).entries():
+def list_held(
+    config: Config, query: Query, damaged: Callable[[str], None], limit: int | None = None
+) -> Iterable[Record]:
+    """Oldest first, and with `limit` only the newest. `damaged` is told of each file that cannot be read."""
+    entries = Quarantine(config).entries()
+    if limit:
+        return list(islice(_matching(reversed(entries), query, damaged), limit))[::-1]
+    return _matching(entries, query, damaged)
+
+
+def _matching(entries: Iterable[Held], query: Query, damaged: Callable[[str], None]) -> Iterator[Record]:
+    for held in entries:
         try:
             with suppress(FileNotFoundError):  # released or expired meanwhile
                 if held.time >= (query.since or 0) and query.matches(record := summary(held)):

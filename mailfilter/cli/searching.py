@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from mailfilter.api.verdict import Verdict
 from mailfilter.store.record import Query
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
@@ -28,7 +29,7 @@ def _moment(context: click.Context, parameter: click.Parameter, text: str | None
 
 
 def with_query(function: Callable[..., None]) -> Callable[..., None]:
-    """Add the search options, and pass them to the command as `query`."""
+    """Add the search options, and pass them to the command as `query` and `limit`."""
 
     @click.option("--queue-id", default="", metavar="ID", help="The mail server's queue id.")
     @click.option("--to", "--recipient", "recipient", default="", metavar="ADDRESS", help="Or a domain.")
@@ -38,6 +39,8 @@ def with_query(function: Callable[..., None]) -> Callable[..., None]:
     @click.option("--subject", default="", metavar="TEXT", help="Any part of it.")
     @click.option("--since", callback=_moment, metavar="TIME", help="Such as 2h, 7d or '2027-01-31 14:00'.")
     @click.option("--until", callback=_moment, metavar="TIME", help="The same forms.")
+    @click.option("--verdict", type=click.Choice([each.value for each in Verdict]))
+    @click.option("--limit", type=click.IntRange(1), metavar="N", help="Only the newest N.")
     @functools.wraps(function)
     def wrapper(*settings: Any, **arguments: Any) -> None:
         given = {name: arguments.pop(name) for name in Query.__struct_fields__ if name in arguments}

@@ -11,6 +11,7 @@ from click.testing import CliRunner
 from mailfilter.admin.setup.journal import Journal
 from mailfilter.admin.setup.planning import plan_setup
 from mailfilter.admin.setup.root import Root
+from mailfilter.admin.setup.service import PROGRAM
 from mailfilter.api.errors import MailfilterError
 from mailfilter.cli import mailfilter
 from mailfilter.config import load_config
@@ -302,6 +303,19 @@ def test_a_site_whose_junk_only_a_filter_filled_is_told_how_to_get_a_model(tmp_p
     assert site.status()["examples"] == {"ham": 1, "spam": 0}
     site.run("learn", "--spam", tmp_path / ann / ".Junk")
     assert site.status()["examples"] == {"ham": 1, "spam": 1}
+
+
+def test_the_digest_timer_comes_with_digests_and_goes_with_the_rest(tmp_path):
+    server, units = Server(tmp_path), "etc/systemd/system/mailfilter-digest"
+    assert "digest" not in server.setup("--apply").replace(str(tmp_path), "")
+    turned_on = server.read(CONFIG).replace("[digest]\n", '[digest]\nsender = "postmaster@example.com"\n')
+    server.write(CONFIG, turned_on.replace("[web]\n", '[web]\nurl = "https://filter.example.com"\n'))
+    assert "$ systemctl enable --now mailfilter-digest.timer" in server.setup("--apply")
+    assert f"ExecStart={PROGRAM} quarantine digest\n" in server.read(f"{units}.service")
+    assert "OnCalendar" in server.read(f"{units}.timer")
+    assert "nothing to change" in server.setup("--apply")
+    assert "$ systemctl disable --now mailfilter-digest.timer" in server.setup("--undo", "--apply")
+    assert not list(tmp_path.glob(f"{units}*"))
 
 
 def test_the_folders_of_an_existing_config_are_granted(tmp_path):

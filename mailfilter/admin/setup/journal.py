@@ -13,6 +13,7 @@ import msgspec
 from mailfilter import disk
 from mailfilter.admin.setup.postfix_files import without_milter
 from mailfilter.admin.setup.root import Root
+from mailfilter.admin.setup.service import DIGEST_TIMER, UNIT
 from mailfilter.admin.setup.steps import RELOADS, Change, Command, Program, Step
 from mailfilter.api.errors import MailfilterError
 
@@ -99,8 +100,12 @@ class Journal:
         for program in reversed(Program):
             names = [name for name, entry in self._contents.files.items() if entry.program is program]
             changes = [Change(name, self._root.read(name), self.original(name)) for name in names]
-            ours = any(each.name.endswith(".service") and each.old and not each.new for each in changes)
-            stop: list[Command] = [("systemctl", "disable", "--now", "mailfilter")] if ours else []
+            removed = {each.name for each in changes if each.old and not each.new}
+            stop: list[Command] = [
+                ("systemctl", "disable", "--now", os.path.basename(unit).removesuffix(".service"))
+                for unit in (DIGEST_TIMER, UNIT)
+                if unit in removed
+            ]
             steps += [Step(program, changes, RELOADS[program], stop)] if changes else []
         return steps
 

@@ -22,6 +22,7 @@ START: list[Command] = [
     ("systemctl", "enable", "mailfilter"),
     ("systemctl", "restart", "mailfilter"),
 ]
+START_DIGESTS: Command = ("systemctl", "enable", "--now", os.path.basename(service.DIGEST_TIMER))
 
 
 @dataclass
@@ -60,8 +61,9 @@ def plan_setup(root: Root, journal: Journal) -> Plan:
     filing = dovecot.with_rule(mailboxes.junk_name) if dovecot.is_present and not dovecot.lacks_sieve else {}
     checked, reloaded = RELOADS[Program.DOVECOT]
     plugins = [f"{SYSTEM_CONFIG.parent}/plugins"]
+    start = [*START, START_DIGESTS] if service.DIGEST_TIMER in files else START
     plan.steps = [
-        Step(Program.MAILFILTER, journal.changes(files), START, folders=plugins),
+        Step(Program.MAILFILTER, journal.changes(files), start, folders=plugins),
         Step(Program.DOVECOT, journal.changes(filing), [checked, ("sievec", RULE), reloaded]),
         Step(
             Program.POSTFIX,

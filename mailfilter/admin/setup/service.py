@@ -1,4 +1,4 @@
-"""Our own files on a server: the config and the systemd unit."""
+"""Our own files on a server: the config and the systemd units."""
 
 import json
 import os
@@ -17,12 +17,16 @@ from mailfilter.config.checks import DnsServer
 UNIT = "/etc/systemd/system/mailfilter.service"
 SYSUSERS = "/etc/sysusers.d/mailfilter.conf"
 READ_MAILDIRS = f"{UNIT}.d/read-maildirs.conf"
+DIGEST_UNIT = "/etc/systemd/system/mailfilter-digest.service"
+DIGEST_TIMER = "/etc/systemd/system/mailfilter-digest.timer"
 CONFIG = str(SYSTEM_CONFIG)
 SAMPLES = {
     CONFIG: "config/mailfilter.toml",
     UNIT: "systemd/mailfilter.service",
     SYSUSERS: "systemd/mailfilter.sysusers",
     READ_MAILDIRS: "systemd/mailfilter.service.d/read-maildirs.conf",
+    DIGEST_UNIT: "systemd/mailfilter-digest.service",
+    DIGEST_TIMER: "systemd/mailfilter-digest.timer",
 }
 """The shipped file that each of ours is made from."""
 PROGRAM = str(Path(sysconfig.get_path("scripts"), "mailfilter"))
@@ -56,8 +60,11 @@ def granted_folders(config: Config) -> list[str]:
 
 
 def unit_files(config: Config) -> dict[str, str]:
-    unit = shipped(SAMPLES[UNIT]).replace("/opt/mailfilter/bin/mailfilter", _word(PROGRAM))
-    files = {SYSUSERS: shipped(SAMPLES[SYSUSERS]), UNIT: unit}
+    names = [SYSUSERS, UNIT, *([DIGEST_UNIT, DIGEST_TIMER] if config.digest.sender else [])]
+    files = {
+        name: shipped(SAMPLES[name]).replace("/opt/mailfilter/bin/mailfilter", _word(PROGRAM))
+        for name in names
+    }
     if readable := granted_folders(config):
         program = {sys.prefix, sys.base_prefix, os.path.realpath(sys.base_prefix), str(SHIPPED)}
         outermost = [

@@ -30,9 +30,9 @@ def command() -> None:
 @json_option
 @with_query
 @surviving
-def list_messages(config: Config, query: Query, as_json: bool) -> None:
+def list_messages(config: Config, query: Query, limit: int | None, as_json: bool) -> None:
     """List held and rejected mail, oldest first."""
-    for facts in map(_as_json, quarantine.list_held(config, query, warn)):
+    for facts in map(_as_json, quarantine.list_held(config, query, warn, limit)):
         line = "{id}  {time}  {action:10}  {from} -> {to}  {subject}".format_map(_as_text(facts))
         click.echo(json.dumps(facts) if as_json else printable(line))
 
