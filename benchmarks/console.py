@@ -22,6 +22,7 @@ from mailfilter.admin.password import Password
 from mailfilter.config import Config, load_config
 from mailfilter.delivery import maildir
 from mailfilter.demo.private import ANY_PORT, PrivateDaemon
+from mailfilter.durations import DAY
 from mailfilter.store import history
 from mailfilter.store.database import Database, batches
 from tests.support.mail import ham, spam
@@ -47,7 +48,7 @@ def pages(config: Config) -> dict[str, str]:
         "Overview, 24 hours": "/",
         "Overview, 30 days": "/?span=30+days",
         "History": "/history",
-        "History, four weeks back": f"/history?before={time.time() - 28 * history.DAY}_0",
+        "History, four weeks back": f"/history?before={time.time() - 28 * DAY}_0",
         "History by recipient": "/history?to=user7@example.com",
         "History by the oldest queue id": f"/history?id={oldest.queue_id}",
         "History by an absent address": "/history?from=nobody@example.com",

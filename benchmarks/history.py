@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from benchmarks.tables import heading, row
 from mailfilter.admin import history as admin
 from mailfilter.config import load_config
+from mailfilter.durations import DAY
 from mailfilter.store import history
 from mailfilter.store.database import Database, batches
 from mailfilter.store.record import Query, Record
@@ -30,12 +31,12 @@ SEARCHES = {
 
 
 def made_up(count: int) -> Iterator[Record]:
-    chance, start = random.Random(0), time.time() - 29 * history.DAY
+    chance, start = random.Random(0), time.time() - 29 * DAY
     for number in range(count):
         author = f"sender{chance.randrange(50_000)}@host{chance.randrange(9000)}.example"
         yield Record(
             f"{chance.getrandbits(64):016x}",
-            start + number / count * 29 * history.DAY,
+            start + number / count * 29 * DAY,
             *chance.choice([("ham", "deliver"), ("ham", "deliver"), ("spam", "tag")]),
             reason="vote",
             outcome="passed",

@@ -9,7 +9,7 @@ from itsdangerous import BadData, URLSafeSerializer
 from mailfilter import disk
 from mailfilter.admin.password import web_folder
 from mailfilter.config import Config
-from mailfilter.delivery.quarantine import DAY
+from mailfilter.durations import DAY
 
 
 def signing_key(config: Config) -> bytes:

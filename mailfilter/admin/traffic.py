@@ -6,9 +6,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 
+from mailfilter.durations import HOUR
 from mailfilter.store import history
 from mailfilter.store.database import Database
-from mailfilter.store.history import HOUR
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,8 @@
 import re
 from datetime import datetime
 
+from mailfilter.durations import DAY, HOUR
+
 # Control characters, halves of surrogate pairs, and the marks that reorder the text after them. With one
 # of those marks, a file named `fdp.exe` reads as `exe.pdf`.
 UNSEEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -37,7 +39,7 @@ def counted(number: float, noun: str) -> str:
 
 
 def span(seconds: float) -> str:
-    for unit, length in (("days", 86400), ("hours", 3600), ("minutes", 60)):
+    for unit, length in (("days", DAY), ("hours", HOUR), ("minutes", 60)):
         if seconds >= 2 * length:
             return f"{seconds // length:.0f} {unit}"
     return f"{max(seconds, 0):.0f} s"

@@ -10,9 +10,10 @@ from typing import Any
 import click
 
 from mailfilter.api.verdict import Verdict
+from mailfilter.durations import DAY, HOUR
 from mailfilter.store.record import Query
 
-_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
+_UNITS = {"s": 1, "m": 60, "h": HOUR, "d": DAY, "w": 7 * DAY}
 
 
 def _moment(context: click.Context, parameter: click.Parameter, text: str | None) -> float | None:

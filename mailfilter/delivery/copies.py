@@ -11,10 +11,10 @@ from threading import BoundedSemaphore
 from mailfilter import disk
 from mailfilter.api.errors import cause
 from mailfilter.config import Config
-from mailfilter.delivery.quarantine import DAY, FREE_BYTES_KEPT
+from mailfilter.delivery.quarantine import FREE_BYTES_KEPT
+from mailfilter.durations import DAY, HOUR
 from mailfilter.processes import troubles
 
-HOUR = 3600
 MOST_WAITING = 200
 TROUBLE_SECONDS = 300.0
 

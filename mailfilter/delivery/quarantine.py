@@ -13,9 +13,9 @@ from typing import NamedTuple
 from mailfilter.api.errors import MailfilterError
 from mailfilter.config import Config
 from mailfilter.delivery import maildir
+from mailfilter.durations import DAY
 from mailfilter.policy.decision import Action, Decision
 
-DAY = 86400
 FILE_NAME = re.compile(r"([0-9]+\.[0-9]+)\.([0-9a-f]+)\.mailfilter")
 FREE_BYTES_KEPT = 1 << 30
 HEADER_BYTES = 1 << 20

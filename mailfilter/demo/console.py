@@ -12,6 +12,7 @@ from mailfilter.admin.links import link_for
 from mailfilter.admin.password import Password
 from mailfilter.config import load_config
 from mailfilter.demo.private import PrivateDaemon
+from mailfilter.durations import HOUR
 from mailfilter.policy.decision import Fate
 from mailfilter.store import history
 from mailfilter.store.database import Database
@@ -48,8 +49,8 @@ def _earlier_days(records: list[Record]) -> list[Record]:
     """The same records over and over, more of them in office hours."""
     chance, now, made = random.Random(2), time.time(), []
     for back in range(1, 24 * DAYS):
-        start = (now // history.HOUR - back) * history.HOUR
+        start = (now // HOUR - back) * HOUR
         busy = max(0, 7 - abs(local_time(start).hour - 13))
         for record in chance.choices(records, k=chance.randint(10, 20) + busy * chance.randint(9, 14)):
-            made.append(replace(record, id=os.urandom(8).hex(), time=start + chance.random() * history.HOUR))
+            made.append(replace(record, id=os.urandom(8).hex(), time=start + chance.random() * HOUR))
     return made

@@ -33,6 +33,8 @@ class Cores:
     """Each child calls it before its first job."""
     part_seconds: float | None = None
     """A child is killed once it has spent this long in one attempt (see processes/attempts.py)."""
+    lost: Callable[[Child], bool] | None = None
+    """It is told of a child that died, and says whether to give that child's job to a new one."""
 
     def map(self, stage: str, function: Callable[[Job], Answer], jobs: Sequence[Job]) -> list[Answer]:
         """The answers, in the order of the jobs.
@@ -44,23 +46,37 @@ class Cores:
             importlib.import_module(module)
         children: dict[Connection, Child] = {}
         answers: dict[int, Answer] = {}
-        places = iter(range(len(jobs)))
+        places, in_hand = iter(range(len(jobs))), {}
+
+        def start(place: int) -> None:
+            ours, theirs = Pipe()
+            with theirs:
+                children[ours] = Child(partial(self._work, theirs, lambda place: function(jobs[place])))
+            in_hand[ours] = place
+            ours.send(place)
+
         try:
             for _ in range(min(max(self.count, 1), len(jobs))):
-                ours, theirs = Pipe()
-                with theirs:
-                    children[ours] = Child(partial(self._work, theirs, lambda place: function(jobs[place])))
-                ours.send(next(places))
+                start(next(places))
             while len(answers) < len(jobs):
                 for child in children.values():
                     if self.part_seconds and child.time_in_part > self.part_seconds:
                         child.kill(UNINTERRUPTIBLE)
                 for ours in cast(list[Connection], wait(children, self.part_seconds)):
-                    place, answer, error = ours.recv()
+                    try:
+                        place, answer, error = ours.recv()
+                    except (EOFError, ConnectionError):
+                        (child := children.pop(ours)).ended(wait=True)
+                        ours.close()
+                        if not (self.lost and self.lost(child)):
+                            raise
+                        start(in_hand.pop(ours))
+                        continue
                     if error:
                         raise error
                     answers[place] = answer
                     if (place := next(places, None)) is not None:
+                        in_hand[ours] = place
                         ours.send(place)
                     self.progress(stage, len(answers), len(jobs))
         except (EOFError, ConnectionError) as error:

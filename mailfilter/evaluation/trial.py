@@ -17,8 +17,8 @@ from mailfilter.mail.similarity import Sketch
 from mailfilter.pipeline.parts import Parts
 from mailfilter.pipeline.stages import Pipeline
 from mailfilter.policy.decision import Decision
+from mailfilter.processes.attempts import attempt
 from mailfilter.registry import Registry
-from mailfilter.scoring.calls import Deadline
 from mailfilter.training import MIN_EXAMPLES
 from mailfilter.training.fit import train
 
@@ -61,13 +61,10 @@ class Bench:
 
     def _trained(self, split: Split) -> Pipeline:
         """The daemon's pipeline, with a model of the split's examples and nothing from the state folder."""
-        examples, call = (
-            [(each.raw, each.spam) for each in split.learn],
-            Deadline(self.config.plugins.timeout),
-        )
+        examples = [(each.raw, each.spam) for each in split.learn]
         snapshots = Snapshots(self.config, self.registry)
-        snapshots.model = train(examples, self.config.ensemble, self.registry, call=call).model
-        return Pipeline(Parts(snapshots, call))
+        snapshots.model = train(examples, self.config.ensemble, self.registry, call=attempt).model
+        return Pipeline(Parts(snapshots, attempt))
 
     def _results(self, split: Split) -> list[Decision]:
         pipeline = self._trained(split)

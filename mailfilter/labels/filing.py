@@ -6,6 +6,7 @@ from contextlib import suppress
 from sqlalchemy import Connection
 
 from mailfilter.api.verdict import Verdict
+from mailfilter.durations import HOUR
 from mailfilter.mail.marks import marked_as_spam, our_verdict
 from mailfilter.mail.message import Message
 from mailfilter.store import history
@@ -45,7 +46,7 @@ def _delivered_here(message: Message, path: str, status: os.stat_result) -> bool
 
 def _we_called_it_spam(db: Connection, message: Message, status: os.stat_result) -> bool:
     """Some mail servers act on our verdict and write none of our header fields, so history is asked."""
-    since, until = status.st_mtime - history.HOUR, status.st_mtime + _READING_SECONDS
+    since, until = status.st_mtime - HOUR, status.st_mtime + _READING_SECONDS
     query = Query(
         sender=message.sender, subject=message.subject[:50], verdict=Verdict.SPAM, since=since, until=until
     )

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from mailfilter.config import Config
+from mailfilter.durations import DAY
 from mailfilter.labels.folders import Folder, printable_path
 from mailfilter.mailboxes import Reason, Skipped
 from mailfilter.mailboxes.flags import trashed_in_maildir
@@ -51,7 +52,7 @@ def listing(config: Config, folder: Folder) -> Iterator[str | Skipped]:
     if folder.kind == "junk" and is_other_format(folder.path):
         yield Skipped(folder.path, Reason.NOT_MAILDIR)
         return
-    horizon = time.time() - (config.learning.ham_from_inbox_days or 0) * 86400
+    horizon = time.time() - (config.learning.ham_from_inbox_days or 0) * DAY
     try:
         for entry in messages(folder.path):
             with suppress(FileNotFoundError):

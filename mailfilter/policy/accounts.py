@@ -30,7 +30,7 @@ class Volume(NamedTuple):
 
 def account_of(envelope: Envelope) -> str:
     """The login. Where the mail server gives none, it is the envelope sender, or else the client."""
-    return envelope.user.lower() or mailbox(envelope.sender) or envelope.client or envelope.peer
+    return mailbox(envelope.user or envelope.sender) or envelope.client or envelope.peer
 
 
 class Accounts:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from sqlalchemy import Connection, false, or_, select
 
 from mailfilter.api.verdict import Verdict
+from mailfilter.durations import DAY
 from mailfilter.mail.recipients import mailbox, people, user_names
 from mailfilter.store import history
 from mailfilter.store.database import batches
@@ -17,7 +18,7 @@ from mailfilter.store.schema import examples, labels
 from mailfilter.store.schema import history as deliveries
 
 ESTABLISHED_SUBJECTS = 5
-ESTABLISHED_SECONDS = 7 * history.DAY
+ESTABLISHED_SECONDS = 7 * DAY
 """Delivered mail with that many subjects, or over this long, establishes a sender. A campaign does not."""
 _RECORDS = 200_000
 """How far back in history to look."""

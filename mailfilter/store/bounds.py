@@ -7,6 +7,7 @@ from collections import deque
 from sqlalchemy import Column, Connection, func, select
 
 from mailfilter.config import Config
+from mailfilter.durations import DAY
 from mailfilter.store import corrections, examples, ledger
 from mailfilter.store.database import Database
 from mailfilter.store.lesson import CLASSES, USER
@@ -23,7 +24,7 @@ def enforce(database: Database, config: Config) -> None:
     """Drop what is beyond the limits. Every drop is logged, and counted for `status`."""
     with database.write() as db:
         corrections.expire(db)
-        aged = _aged(db, time.time() - config.store.max_age_days * 86400)
+        aged = _aged(db, time.time() - config.store.max_age_days * DAY)
         _drop(db, aged, site.c.aged_out, "that users labelled longer ago than `store.max_age_days`")
         _drop(db, _surplus(db, config), site.c.crowded_out, "to stay within `store.max_examples`")
 

@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, case, exists, func, select, tr
 
 from mailfilter.adjust.corrections import Correction, Corrections, organisation_hash
 from mailfilter.api.verdict import Verdict
+from mailfilter.durations import DAY
 from mailfilter.mail.message import Message
 from mailfilter.mail.similarity import Sketch
 from mailfilter.scoring.result import NEUTRAL
@@ -20,7 +21,7 @@ from mailfilter.store.schema import examples, labels, models, site
 
 LIMIT = 1000
 USER_LIMIT = 100
-LIFETIME = 30 * 86400
+LIFETIME = 30 * DAY
 BURST = 20
 """More corrections than this within BURST_SECONDS, from one user or from the administrator, wait."""
 BURST_SECONDS = 10

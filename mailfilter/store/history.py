@@ -10,12 +10,12 @@ from sqlalchemy import Connection, Table, func, or_, select, tuple_
 
 from mailfilter import disk
 from mailfilter.config import Config
+from mailfilter.durations import DAY, HOUR
 from mailfilter.store import history_queue, sightings
 from mailfilter.store.database import Database, batches
 from mailfilter.store.record import Query, Record, Release, storable
 from mailfilter.store.schema import history, history_hours, history_records
 
-HOUR, DAY = 3600, 86400
 AT_ONCE = 1000
 """Records in one transaction, so that no other writer waits long and a backlog takes little memory."""
 _IDS_AT_ONCE = 100

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from mailfilter.api.progress import Progress
 from mailfilter.labels.site_size import SMALL
-from mailfilter.mail.recipients import people
+from mailfilter.mail.recipients import people, user_names
 from mailfilter.store import examples, moves
 from mailfilter.store.audience import Audience
 from mailfilter.store.examples import Example, Standing
@@ -153,7 +153,7 @@ class Vetting:
         """
         if self._small_site and say.identity not in self._bulk:
             return say.sender or say.identity
-        return say.source.partition("@")[0]
+        return user_names(say.source)[-1]
 
     def _borne_out(self, say: Example, place: float, score: float | None) -> bool:
         if isnan(place):

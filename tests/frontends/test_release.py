@@ -10,7 +10,8 @@ from click.testing import CliRunner
 from mailfilter.api.errors import MailfilterError
 from mailfilter.cli import mailfilter
 from mailfilter.delivery import quarantine
-from mailfilter.delivery.quarantine import DAY, Quarantine
+from mailfilter.delivery.quarantine import Quarantine
+from mailfilter.durations import DAY
 from mailfilter.labels.label_queue import waiting
 from mailfilter.mail import content as reading
 from tests.support.frontends import CERTAIN, SPAM, mail

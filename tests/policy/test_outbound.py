@@ -70,6 +70,13 @@ def test_an_account_past_a_limit_is_named_once_and_may_be_deferred(
     assert [record.account for record in caplog.records] == [ANN]
 
 
+def test_every_spelling_of_a_login_counts_towards_one_limit(tmp_path):
+    office = Office(tmp_path, outbound={"spam_per_hour": 2, "compromised": "defer"})
+    logins = "ann+1@example.com", "Ann+2@example.com", "ann@example.com."
+    actions = [office.receive(letter(ANN, score=CERTAIN), user=login).action for login in logins]
+    assert actions == ["deliver", "deliver", "defer"]
+
+
 def test_mail_flows_when_the_counts_are_damaged(tmp_path):
     (tmp_path / "outbound.sqlite").write_bytes(b"rubbish" * 1000)
     office = Office(tmp_path, outbound={"recipients_per_hour": 1, "compromised": "defer"})

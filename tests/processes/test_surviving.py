@@ -143,3 +143,17 @@ def test_the_daemon_learns_and_filters_around_killers(site, tmp_path, monkeypatc
         assert sorted(each["part"] for each in site.events("learner lost")) == ["extractor:faulty", "parse"]
         assert site.metric("retrainings_total", result="failed") == 1
         assert b"X-Mailfilter: ham" in site.deliver(ham(900))
+
+
+@pytest.mark.parametrize("command", ["evaluate", "tune"])
+def test_evaluate_and_tune_go_on_and_leave_no_killers_in_the_state(site, tmp_path, command):
+    bad = [poisoned(how) for how in ("parse: crash", "extract: exit", "judge: crash")]
+    bad += [poisoned("extract: hang in C")] if command == "evaluate" else []
+    mail = ["--ham", write(tmp_path / "ham", map(ham, range(30))), "--folds", "2", "--jobs", "1"]
+    mail += ["--spam", write(tmp_path / "spam", [*bad, *map(spam, range(30))])]
+    search = ["--member", "only", "--grid", "keep=50,100", "--output", tmp_path / "tuned.toml"]
+    site.state.mkdir()
+    (report,), warnings = rows(site, command, *mail, *(search if command == "tune" else []))
+    assert report["protocol"] == "2-fold cross-validation"
+    assert "000.eml: unparsable" in warnings and "extractor:faulty took the process down" in warnings
+    assert not list(site.state.iterdir())

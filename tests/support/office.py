@@ -9,6 +9,7 @@ from email.policy import SMTP
 
 from mailfilter import Envelope
 from mailfilter.config import load_config
+from mailfilter.durations import DAY
 from mailfilter.pipeline.stages import Pipeline
 from mailfilter.policy.decision import Action, Fate
 from mailfilter.store import sightings
@@ -17,7 +18,6 @@ from mailfilter.store.known_senders import KnownSenders
 from tests.support.frontends import HAM, ScriptedParts
 
 ANN, BOB = "ann@example.com", "bob@example.com"
-DAY = 86400
 
 
 def letter(author, to=ANN, score=HAM, text="Hello.", files=(), **headers):

@@ -11,7 +11,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from mailfilter.adjust.senders.sightings import DAY, SITE, Kind
+from mailfilter.adjust.senders.sightings import SITE, Kind
+from mailfilter.durations import DAY
 
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS seen (

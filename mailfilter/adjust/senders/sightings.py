@@ -7,12 +7,12 @@ from typing import NamedTuple
 from mailfilter.adjust.senders.lookalikes import ends
 from mailfilter.adjust.senders.names import read_name
 from mailfilter.adjust.senders.sender import Sender, message_ids
+from mailfilter.durations import DAY
 from mailfilter.mail.addresses import NamedAddress
 from mailfilter.mail.freemail import organisation_of
 from mailfilter.mail.message import Message
 from mailfilter.mail.recipients import mailbox
 
-DAY = 86400
 SITE = ""
 """The owner of what holds for all users."""
 _MOST_RECIPIENTS = 100

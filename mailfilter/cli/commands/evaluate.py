@@ -10,9 +10,9 @@ import click
 
 from mailfilter.api.errors import MailfilterError
 from mailfilter.cli.corpus import Corpus, require_writable, show, with_corpus
-from mailfilter.cli.options import Settings, json_option, with_settings
+from mailfilter.cli.experiment import experiment, watched_cores
+from mailfilter.cli.options import Settings, json_option
 from mailfilter.cli.terminal import progress_bars
-from mailfilter.evaluation.parallel import Cores
 from mailfilter.evaluation.splits import later
 from mailfilter.evaluation.summary import Scores, learning_curve, summarise
 from mailfilter.evaluation.tables import answer, summary_tables
@@ -25,7 +25,7 @@ from mailfilter.registry import Registry
 @click.option("--replay", is_flag=True, help="Judge each message in order of arrival, then learn it.")
 @click.option("--report", type=Path, metavar="FILE.html", help="Also write a page with charts.")
 @json_option
-@with_settings
+@experiment
 def command(
     settings: Settings, corpus: Corpus, jobs: int, replay: bool, report: Path | None, as_json: bool
 ) -> None:
@@ -40,7 +40,7 @@ def command(
     registry = Registry.load(config.plugins)
     registry.check(config.ensemble)
     with progress_bars() as progress:
-        bench = Bench(config, registry, Cores(jobs, progress))
+        bench = Bench(config, registry, watched_cores(config, jobs, progress))
         if replay:
             examples = corpus.read(progress)
             judgements, splits = bench.replay(examples), [later(examples, 0.6)]

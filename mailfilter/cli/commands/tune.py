@@ -10,9 +10,9 @@ import click
 from msgspec import structs
 
 from mailfilter.cli.corpus import Corpus, require_writable, show, with_corpus
-from mailfilter.cli.options import Settings, json_option, with_settings
+from mailfilter.cli.experiment import experiment, watched_cores
+from mailfilter.cli.options import Settings, json_option
 from mailfilter.cli.terminal import progress_bars
-from mailfilter.evaluation.parallel import Cores
 from mailfilter.evaluation.search.lab import Lab
 from mailfilter.evaluation.search.tuning import SearchPlan, tune
 from mailfilter.evaluation.search.writing import write_config
@@ -58,7 +58,7 @@ def _value(text: str) -> Any:
 @click.option("--always-take", is_flag=True, help="Take each search's pick even if it is not clearly better.")
 @click.option("--output", type=Path, default="tuned.toml", metavar="FILE", help="The config to write.")
 @json_option
-@with_settings
+@experiment
 def command(
     settings: Settings,
     corpus: Corpus,
@@ -85,7 +85,7 @@ def command(
         if max(len(splits[0].learn), sum(len(split.judge) for split in splits)) > SAMPLE:
             protocol += f", on samples of {SAMPLE:,} messages"
             splits = [thinned(split, SAMPLE, SAMPLE // len(splits) + 2) for split in splits]
-        lab = Lab(splits, registry, Cores(jobs, progress), config.plugins.timeout)
+        lab = Lab(splits, registry, watched_cores(config, jobs, progress))
         finding = tune(
             lab, config.ensemble, SearchPlan([each for each in SEARCHES if asked & {each, "all"}], **plan)
         )

@@ -15,8 +15,8 @@ from mailfilter.evaluation.parallel import Cores
 from mailfilter.evaluation.splits import Split
 from mailfilter.evaluation.tables import TextTable, percent
 from mailfilter.evaluation.trial import require_enough
+from mailfilter.processes.attempts import attempt
 from mailfilter.registry import Registry, label
-from mailfilter.scoring.calls import Deadline
 from mailfilter.scoring.member import Indexes
 from mailfilter.scoring.result import NEUTRAL
 from mailfilter.training.dataset import Dataset
@@ -65,11 +65,10 @@ class Tried:
 
 
 class Lab:
-    def __init__(self, splits: Sequence[Split], registry: Registry, cores: Cores, timeout: float) -> None:
+    def __init__(self, splits: Sequence[Split], registry: Registry, cores: Cores) -> None:
         for split in splits:
             require_enough(split)
         self.splits, self.registry, self.cores = splits, registry, cores
-        self._timeout = timeout
         examples = dict.fromkeys(each for split in splits for each in split.learn + split.judge)
         self._rows = {example: row for row, example in enumerate(examples)}
         self._examples = [(example.raw, example.spam) for example in examples]
@@ -105,7 +104,7 @@ class Lab:
         return own.subset(learn), own.subset(judge)
 
     def _blocks(self, extractors: dict[str, Any]) -> dict[str, Any]:
-        return Dataset.of(self._examples, extractors, call=Deadline(self._timeout)).blocks
+        return Dataset.of(self._examples, extractors, call=attempt).blocks
 
     def _fit(self, config: MemberConfig, split: Split) -> Tried:
         learn, judge = self.datasets(config, split)

@@ -17,12 +17,13 @@ from mailfilter.config.serving import MEGABYTE
 from mailfilter.delivery.nexthop import Delivery
 from mailfilter.delivery.paths import MailPath
 from mailfilter.delivery.reply import OK, HopError, Reply
+from mailfilter.durations import DAY
 from mailfilter.frontends.spool import Spool
 from mailfilter.mail.fields import field_pattern, header_end
 
 SEPARATELY = Reply.of("452 4.5.3 Send this recipient in a transaction of its own")
 MIXED = Reply.of("451 4.2.0 Not every mailbox took the message; try again later")
-NOTE_SECONDS = 7 * 86400
+NOTE_SECONDS = 7 * DAY
 """Longer than senders keep retrying."""
 SAME_IN_A_RETRY = field_pattern("message-id", "date", "from", "to", "cc", "subject")
 
