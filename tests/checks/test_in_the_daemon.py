@@ -74,13 +74,15 @@ def test_a_proven_sender_is_allowed_and_our_header_says_so_to_classify_too(site,
 
 
 def test_every_check_gives_its_facts_and_forged_results_are_removed(site):
+    viruses = site.daemon.metric("facts_total", fact="virus")
+    spam = site.daemon.metric("messages_total", verdict="spam")
     entry, arrived = send(site.daemon, FORGED + letter(body=b"http://www.evil.co.uk/ " + VIRUS + b"\r\n"))
     assert (entry["verdict"], entry["reason"]) == ("spam", "virus")
     assert {"dmarc:fail", "listed:client", "listed:link", "listed:sender", "virus"} <= set(entry["facts"])
     ours, others = results_in(arrived)
     assert "dmarc=fail" in ours and others.startswith("other.example")
-    assert site.daemon.metric("facts_total", fact="virus") == 1
-    assert site.daemon.metric("messages_total", verdict="spam") == 1  # a plugin's helper counts apart
+    assert site.daemon.metric("facts_total", fact="virus") == viruses + 1
+    assert site.daemon.metric("messages_total", verdict="spam") == spam + 1  # a plugin's helper counts apart
 
 
 def test_by_milter_postfix_writes_our_header_in_place_of_forged_ones(site):

@@ -2,6 +2,7 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from uuid import uuid4
 
 import pytest
 
@@ -52,11 +53,14 @@ def daemon(tmp_path_factory, model):
 
 
 def send(daemon, subject):
+    """The message's log entry. It is found by its queue id, since others may be logged meanwhile."""
+    queue_id = uuid4().hex
     with daemon.connect() as client:
         client.ehlo()
-        client.docmd("XFORWARD ADDR=192.0.2.7 HELO=mx.example.net")
+        client.docmd(f"XFORWARD ADDR=192.0.2.7 HELO=mx.example.net IDENT={queue_id}")
         client.sendmail("a@example.net", ["b@example.org"], compose("a@example.net", subject, "Hello."))
-    return daemon.events("message")[-1]
+    (entry,) = daemon.events("message", queue_id=queue_id)
+    return entry
 
 
 def calls(daemon):

@@ -60,12 +60,13 @@ def test_a_part_that_fails_or_overruns_costs_only_its_contribution(daemon, way):
 
 @pytest.mark.parametrize("way", ["exit", "crash", "hang in C", "swallow the timer"])
 def test_a_part_that_takes_its_process_down_costs_only_its_contribution(daemon, way):
+    restarts = daemon.metric("restarts_total")
     assert daemon.deliver(troubled(way)).endswith(troubled(way))
     assert failures(daemon)[PART].startswith("its process was lost")
     assert daemon.events("message")[-1]["score"] > 0.5
     daemon.deliver(ham(900))
     assert not failures(daemon)
-    assert daemon.metric("restarts_total") == 0
+    assert daemon.metric("restarts_total") == restarts
 
 
 @pytest.mark.parametrize("way", ["sleep", "hang in C"])
