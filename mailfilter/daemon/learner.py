@@ -29,7 +29,7 @@ from mailfilter.training import gauges
 from mailfilter.training.overview import overview
 from mailfilter.training.trainer import Trainings
 
-_TICK = 0.05
+_TICK = 0.1
 _POLL_SECONDS = 0.5
 _RETRY_SECONDS = 1.0
 _HISTORY_SECONDS = 1.0
@@ -119,6 +119,7 @@ class Learner:
         if time.monotonic() >= self._next_history:
             for _ in history.take_queue(self._node.config, self._node.database):
                 self._heartbeat()
+                self._senders.hurry()
             self._next_history = time.monotonic() + _HISTORY_SECONDS
         self._senders.step()
 

@@ -22,8 +22,9 @@ class SenderUpkeep:
         self._config, self._database = config, database
         self._seeding: Iterator[int] | None = None
         known = KnownSenders(config, database)
+        self._copy_sightings = known.copy_sightings
         self._seconds: dict[Task, float] = {
-            known.copy_sightings: 0.25,
+            known.copy_sightings: 1,
             known.copy_labels: 1,
             known.expire: 6 * 3600,
         }
@@ -32,6 +33,10 @@ class SenderUpkeep:
             self._seconds[self._seed] = config.learning.rescan_seconds
         self._due = dict.fromkeys(self._seconds, 0.0)
         self._took = dict.fromkeys(self._seconds, 0.0)
+
+    def hurry(self) -> None:
+        """Copy the sightings that were just stored, since a bounce may follow its message at once."""
+        self._due[self._copy_sightings] = 0.0
 
     def step(self) -> None:
         for task, seconds in self._seconds.items():
