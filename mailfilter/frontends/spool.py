@@ -1,5 +1,6 @@
 """A message in transit: in memory while it is small, else in an unlinked file, under one budget."""
 
+import io
 import mmap
 import os
 import tempfile
@@ -33,7 +34,7 @@ class Spool:
 
     def __init__(self, budget: Budget) -> None:
         self._budget = budget
-        self._memory = bytearray()
+        self._memory = io.BytesIO()  # its `getvalue` makes no copy
         self._file: IO[bytes] | None = None
         self.on_disk = 0
         self._error: Exception | None = None
@@ -48,7 +49,7 @@ class Spool:
             return
         if self._file is None and self.size <= MEMORY_PER_MESSAGE and len(data) <= budget.memory:
             budget.memory -= len(data)
-            self._memory += data
+            self._memory.write(data)
         elif self.size - self.on_disk > budget.disk:
             self._fail(LimitError("spool_bytes"))
         else:
@@ -62,13 +63,13 @@ class Spool:
         if self._error:
             raise self._error
         if self._file is None:
-            return bytes(self._memory)
+            return self._memory.getvalue()
         return mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)
 
     def chunks(self, head: bytes = b"", offset: int = 0) -> Iterator[bytes]:
         """`head`, then the message from `offset`. A file is read, not mapped, so that it takes no memory."""
         if self._file is None:
-            yield head + self._memory[offset:]
+            yield head + memoryview(self._memory.getvalue())[offset:]
             return
         yield head
         for start in range(offset, self.size, CHUNK_BYTES):
@@ -83,7 +84,7 @@ class Spool:
     def _spill(self, data: bytes) -> None:
         if self._file is None:
             self._file = tempfile.TemporaryFile(buffering=0, dir=self._budget.folder)  # noqa: SIM115
-            data = b"".join((self._memory, data))
+            data = self._memory.getvalue() + data
             self._free_memory()
         self._account(self.size)
         while data:  # a write is cut short when the disk fills; the next one raises
@@ -95,8 +96,8 @@ class Spool:
         self.on_disk = on_disk
 
     def _free_memory(self) -> None:
-        self._budget.memory += len(self._memory)
-        self._memory.clear()
+        self._budget.memory += self._memory.tell()
+        self._memory = io.BytesIO()
 
     def _fail(self, error: Exception) -> None:
         self._error = error

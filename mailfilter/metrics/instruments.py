@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from mailfilter.metrics.sheet import Key, Sheet
 
@@ -58,10 +59,11 @@ class Instrument:
         self.documentation = documentation
         self.label_values = {label: [str(value) for value in values] for label, values in labels.items()}
         self.series: dict[tuple[str, ...], Series] = {}
+        self.labels = cache(self._labelled)
+        """The series with these label values, in the order declared; none for a metric without labels."""
         DECLARED[self.name] = self
 
-    def labels(self, *values: str) -> Series:
-        """The series with these label values, in the order declared; none for a metric without labels."""
+    def _labelled(self, *values: str) -> Series:
         series = self.series.get(values)
         if series is None:
             if len(values) != len(self.label_values):

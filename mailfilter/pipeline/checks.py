@@ -5,11 +5,12 @@ import inspect
 import logging
 import re
 import types
-from collections.abc import Awaitable, Callable, Generator, Mapping
+from collections.abc import Callable, Coroutine, Generator, Mapping
 from dataclasses import dataclass, field
 from time import monotonic
 from typing import Any, TypeAlias
 
+from mailfilter import eager
 from mailfilter.api.envelope import Envelope
 from mailfilter.api.errors import ConfigError, cause
 from mailfilter.api.facts import Facts
@@ -37,7 +38,7 @@ MOST_FACTS = 50
 VALUE_CHARACTERS = 1000
 FACT_NAME = re.compile(r"[!-~]{1,100}")
 
-Finder: TypeAlias = Callable[[Message, Envelope], Awaitable[Facts]]
+Finder: TypeAlias = Callable[[Message, Envelope], Coroutine[Any, Any, Facts]]
 """A check, wherever it runs."""
 Step: TypeAlias = Callable[..., Any]
 """Calls a function with its arguments, on behalf of one check."""
@@ -194,19 +195,18 @@ class Checks:
     ) -> "asyncio.Task[Facts | str]":
         task = asyncio.create_task(self._attempt(check, message, envelope))
         check.tasks.add(task)
+        task.add_done_callback(check.tasks.discard)
         return task
 
     async def _attempt(self, check: ConfiguredCheck, message: Message, envelope: Envelope) -> Facts | str:
         """The check's facts, or why there are none."""
-        began, limit = monotonic(), asyncio.timeout(self._seconds)
+        began = monotonic()
         found: Facts | str
         try:
-            async with limit:
-                found = await check.finder(message, envelope)
+            begun = eager.start(check.finder(message, envelope))
+            found = await self._in_time(begun, began) if isinstance(begun, eager.Waiting) else begun
         except PART_ERRORS as error:
-            found = f"took more than {self._seconds:g} s" if limit.expired() else cause(error)
-        finally:
-            check.tasks.discard(asyncio.current_task())
+            found = cause(error)
         PART_SECONDS.labels(check.part).observe(seconds := monotonic() - began)
         if isinstance(found, str):
             # A look-up gives up a little before the deadline, and holds mail up just the same.
@@ -214,3 +214,14 @@ class Checks:
         elif check.failed:
             check.note_success()
         return found
+
+    async def _in_time(self, waiting: eager.Waiting[Facts], began: float) -> Facts | str:
+        await asyncio.sleep(0)  # the message may have had no task until now, and the limit needs one
+        limit = asyncio.timeout(began + self._seconds - monotonic())
+        try:
+            async with limit:
+                return await waiting
+        except PART_ERRORS:
+            if limit.expired():
+                return f"took more than {self._seconds:g} s"
+            raise

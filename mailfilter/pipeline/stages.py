@@ -118,10 +118,11 @@ class Pipeline:
         raise RuntimeError("only a daemon's parts may wait")
 
     def _decide(self, case: Case, strongest: Action) -> tuple[Ruling, str, tuple[Sighting, ...]]:
-        rulings = [
-            self._policy.rule(case, recipient, adjustments(case, recipient, self.snapshots), strongest)
-            for recipient in _recipients(case.envelope)
-        ]
+        with self.snapshots.known:
+            rulings = [
+                self._policy.rule(case, recipient, adjustments(case, recipient, self.snapshots), strongest)
+                for recipient in _recipients(case.envelope)
+            ]
         ruling = mildest(rulings)
         if not self._record:
             return ruling, "", ()

@@ -13,7 +13,7 @@ from mailfilter.adjust.parties import ip_address, is_private
 from mailfilter.api.envelope import Envelope
 from mailfilter.api.facts import Facts
 from mailfilter.mail.budget import SECTION_BYTES
-from mailfilter.mail.fields import BLANK_LINE, field_pattern, header_end
+from mailfilter.mail.fields import BLANK_LINE, field_pattern, field_values, header_end
 from mailfilter.mail.message import Message
 from mailfilter.policy.reported import COMMENT, RESULTS, Report, reports_in, verifier_of
 
@@ -21,7 +21,7 @@ HEADER_BUDGET = 65536
 """Verifiers write at the top, and OpenDKIM accepts no larger header."""
 MOST_RESULTS_BYTES = 8192
 MOST_SIGNATURES = 20
-RECEIVED, FROM, SIGNATURE = map(field_pattern, ("received", "from", "dkim-signature"))
+RECEIVED, SIGNATURE = map(field_pattern, ("received", "dkim-signature"))
 _ADDRESS = rb"""[^\s<>()@"\\,;:]++ @ [\w.\x80-\xff-]++"""
 _REMARK = rb"""%s | \( (?: [^()<>@"\\] | \( [^()<>@"\\]*+ \) )*+ \)""" % COMMENT
 """Readers differ on where a nested comment ends, so it may hold nothing of an address."""
@@ -76,8 +76,8 @@ def with_doubt(message: Message, facts: Facts) -> Facts:
         return facts
     blank = BLANK_LINE.search(message.raw, 0, SECTION_BYTES)
     end = blank.end() if blank else len(message.raw)
-    fields = list(islice(FROM.finditer(message.raw, 0, end), 2)) if end <= SECTION_BYTES else []
-    mailbox = MAILBOX.fullmatch(fields[0]["value"]) if len(fields) == 1 else None
+    authors = field_values(bytes(message.raw[:end]), "from") if end <= SECTION_BYTES else []
+    mailbox = MAILBOX.fullmatch(authors[0]) if len(authors) == 1 else None
     if mailbox and mailbox["address"].decode(errors="replace").lower() == message.sender:
         return facts
     return {**facts, "from:ambiguous": ""}

@@ -4,7 +4,7 @@ import re
 from mmap import mmap
 
 from mailfilter.api.verdict import Verdict, VerdictReason
-from mailfilter.mail.fields import field_pattern, header_end
+from mailfilter.mail.fields import field_pattern, field_values, header_end
 from mailfilter.mail.message import Message
 from mailfilter.policy.decision import Decision
 from mailfilter.policy.reported import RESULTS, bears_name, results_value
@@ -75,9 +75,12 @@ def results_fields(decision: Decision, verifier: str) -> list[tuple[str, str]]:
     return [("Authentication-Results", results_value(verifier, decision.facts))]
 
 
-def is_forged(results: re.Match[bytes], decision: Decision, verifier: str) -> bool:
-    """Whether a match of RESULTS bears our name, and so must go (RFC 8601, 5)."""
-    return not decision.shadow and bears_name(results["value"], verifier)
+def forged_results(head: bytes, decision: Decision, verifier: str) -> list[int]:
+    """Which `Authentication-Results` fields, counted from 1, bear our name and so must go (RFC 8601, 5)."""
+    if not verifier or decision.shadow:
+        return []
+    values = field_values(head, "authentication-results")
+    return [number for number, value in enumerate(values, 1) if bears_name(value, verifier)]
 
 
 def stale_names(decision: Decision) -> tuple[str, ...]:
@@ -127,10 +130,9 @@ def stamp(
         head, found = SUBJECT.subn(lambda _: line, head, count=1)
         head = head if found else _prepend(line, head, raw)
     fields = [("Received", trace), *new_fields(decision)] if trace else new_fields(decision)
-    if verifier:
-        head = RESULTS.sub(lambda field: b"" if is_forged(field, decision, verifier) else field[0], head)
-        fields = [*results_fields(decision, verifier), *fields]
-    return _rewrite(head, raw, stale_names(decision), fields), end
+    if forged_results(head, decision, verifier):
+        head = RESULTS.sub(lambda field: b"" if bears_name(field["value"], verifier) else field[0], head)
+    return _rewrite(head, raw, stale_names(decision), [*results_fields(decision, verifier), *fields]), end
 
 
 def as_released(raw: bytes, message_id: str) -> bytes:

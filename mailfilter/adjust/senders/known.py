@@ -60,9 +60,19 @@ class Known:
         self._connection: sqlite3.Connection | None = None
         self._process = 0
         self._trouble = ""
+        self._together = False
 
     def __bool__(self) -> bool:
         return self._path is not None
+
+    def __enter__(self) -> None:
+        """The look-ups within share one transaction, since its locks cost more than a look-up does."""
+        self._together = True
+
+    def __exit__(self, *_: object) -> None:
+        self._together = False
+        if self._connection and self._connection.in_transaction:
+            self._connection.rollback()
 
     def seen(self, kind: Kind, owner: str, name: str) -> Acquaintance | None:
         rows = self._rows("SELECT first, times FROM seen WHERE key = ?", key(kind, owner, name))
@@ -87,11 +97,7 @@ class Known:
         if self._path is None:
             return []
         try:
-            if self._connection is None or self._process != os.getpid():  # It must not cross a fork.
-                address = f"{self._path.absolute().as_uri()}?mode=ro"
-                self._connection = sqlite3.connect(address, timeout=0.05, uri=True, check_same_thread=False)
-                self._process = os.getpid()
-            return self._connection.execute(query, (wanted,)).fetchall()
+            return self._reader(self._path).execute(query, (wanted,)).fetchall()
         except UnicodeError:
             return []
         except sqlite3.Error as error:
@@ -99,3 +105,14 @@ class Known:
                 log.error("cannot read %s: %s", self._path, trouble)
             self._connection, self._trouble = None, trouble
             return []
+
+    def _reader(self, path: Path) -> sqlite3.Connection:
+        if self._connection and self._connection.in_transaction:
+            return self._connection
+        if self._connection is None or self._process != os.getpid():  # It must not cross a fork.
+            address = f"{path.absolute().as_uri()}?mode=ro"
+            self._connection = sqlite3.connect(address, timeout=0.05, uri=True, check_same_thread=False)
+            self._process = os.getpid()
+        if self._together:
+            self._connection.execute("BEGIN")
+        return self._connection

@@ -1,7 +1,7 @@
 """SPF, DKIM and DMARC. They are one check, because DMARC judges by what the other two found."""
 
 import re
-from asyncio import Future, wait
+from asyncio import ensure_future, wait
 from collections.abc import Coroutine
 from contextlib import suppress
 from time import monotonic, time
@@ -11,8 +11,8 @@ from mailfilter import DnsDownError, DnsError, Envelope, Facts, Message, Resolve
 from mailfilter.builtin.checks import dkim, dmarc
 from mailfilter.builtin.checks.addresses import client_address
 from mailfilter.builtin.checks.canonical import Canonical
-from mailfilter.builtin.checks.eager import start
 from mailfilter.builtin.checks.spf import spf_result
+from mailfilter.eager import Waiting, start
 
 DOMAIN = re.compile(r"[\w.-]{1,253}")
 UNKNOWN = "unknown"
@@ -84,19 +84,21 @@ class Authentication:
 
 async def _side_by_side(work: list[Coroutine[Any, Any, Any]], deadline: float) -> list[Any]:
     """Each has its own result, or a forger could stall one look-up to be rid of them all."""
-    futures = [start(coroutine) for coroutine in work]
-    try:
-        if waiting := [future for future in futures if not future.done()]:
-            await wait(waiting, timeout=deadline - monotonic())
-        return [_result(future) for future in futures]
-    finally:
-        for future in futures:
-            future.cancel()
+    results = [start(_result(coroutine)) for coroutine in work]
+    if tasks := {at: ensure_future(each) for at, each in enumerate(results) if isinstance(each, Waiting)}:
+        try:
+            await wait(tasks.values(), timeout=deadline - monotonic())
+            for at, task in tasks.items():
+                results[at] = task.result() if task.done() else "temperror"
+        finally:
+            for task in tasks.values():
+                task.cancel()
+    return results
 
 
-def _result(future: Future[Any]) -> Any:
+async def _result(work: Coroutine[Any, Any, Any]) -> Any:
     try:
-        return future.result() if future.done() else "temperror"
+        return await work
     except DnsError as error:
         return _after(error)
 

@@ -57,7 +57,7 @@ class Signature:
         if not key or (signer != self.domain and not key.covers_subdomains):
             return "permerror"
         # The header comes first, so that only a holder of the key can have us hash a large body.
-        unsigned = SIGNATURE_DATA.sub(rb"\1", self._field, count=1)
+        unsigned = b"".join(SIGNATURE_DATA.split(self._field, maxsplit=1))
         if not key.signed(message.header(names, unsigned, forms[1] == "relaxed"), data):
             return "fail"
         body = message.body_hash(forms[2] == "relaxed")

@@ -5,7 +5,6 @@ from collections import Counter
 from mailfilter.frontends.milter.wire import header_packet
 from mailfilter.policy import stamp
 from mailfilter.policy.decision import Decision
-from mailfilter.policy.reported import RESULTS
 
 
 def header_edits(head: bytes, decision: Decision, tag: str, leading_space: bool, verifier: str) -> bytes:
@@ -15,9 +14,8 @@ def header_edits(head: bytes, decision: Decision, tag: str, leading_space: bool,
     counts = Counter(field[0].partition(b":")[0].rstrip().title() for field in stale) if stale else {}
     # Last first, since mail servers differ on whether a deletion renumbers the rest.
     edits = [header_packet(b"m", n, name, b"") for name, count in counts.items() for n in range(count, 0, -1)]
-    for n, field in reversed(list(enumerate(RESULTS.finditer(head), 1)) if verifier else []):
-        if stamp.is_forged(field, decision, verifier):
-            edits.append(header_packet(b"m", n, b"Authentication-Results", b""))
+    for n in reversed(stamp.forged_results(head, decision, verifier)):
+        edits.append(header_packet(b"m", n, b"Authentication-Results", b""))
     if (subject := stamp.tagged_subject(head, decision, tag)) is not None:
         value = space + subject.lstrip().replace(b"\r\n", b"\n")
         edits.append(header_packet(b"m", 1, b"Subject", value))  # adds one if there is none

@@ -9,7 +9,6 @@ from mailfilter.config import Config
 from mailfilter.delivery.reply import Reply
 from mailfilter.policy import stamp
 from mailfilter.policy.decision import Action, Decision
-from mailfilter.policy.reported import RESULTS
 
 CheckReply = dict[str, Any]
 """What `/checkv2` answers."""
@@ -84,7 +83,7 @@ def _edits(decision: Decision, head: bytes, config: Config) -> CheckReply:
         field[0].partition(b":")[0].strip().decode()
         for field in stamp.stale_fields(head, stamp.stale_names(decision))
     }
-    if verifier and any(stamp.is_forged(field, decision, verifier) for field in RESULTS.finditer(head)):
+    if stamp.forged_results(head, decision, verifier):
         stale.add("Authentication-Results")
     fields = [*stamp.results_fields(decision, verifier), *stamp.new_fields(decision)]
     return {

@@ -9,6 +9,7 @@ from collections import defaultdict
 from time import monotonic
 from typing import Any, cast
 
+import aiosmtpd.smtp
 from aiosmtpd.smtp import SMTP, TLSSetupException
 
 from mailfilter.delivery.tls import Certificates
@@ -20,12 +21,13 @@ from mailfilter.frontends.spool import CHUNK_BYTES, Spool
 
 LONGEST_COMMAND = 4096  # Postfix passes on up to 2048
 COMMANDS = "HELO EHLO LHLO STARTTLS XFORWARD MAIL RCPT DATA RSET NOOP VRFY QUIT"
-METHODS = sorted(f"smtp_{command}" for command in COMMANDS.split())
+METHODS = {command: f"smtp_{command}" for command in COMMANDS.split()}
 
 
 def quieten_aiosmtpd() -> None:
     """It would log every command, and whatever a stranger sends in place of one."""
     logging.getLogger("mail.log").setLevel(logging.ERROR)
+    aiosmtpd.smtp.sanitized_log = lambda *_: None  # it prepares each line for the log, whatever the level
 
 
 class NoHooks:
@@ -57,10 +59,11 @@ class Channel(SMTP):
             enable_SMTPUTF8=True,
             loop=asyncio.get_running_loop(),
         )
+        self._smtp_methods = {command: getattr(self, method) for command, method in METHODS.items()}
 
     def __dir__(self) -> list[str]:
-        """The constructor looks for commands in all that is listed here, anew for each connection."""
-        return METHODS
+        """The constructor would search all that is listed here, twice over for each connection."""
+        return []
 
     async def _handle_client(self) -> None:
         config = self.services.config.smtp
