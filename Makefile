@@ -1,13 +1,22 @@
 PYTHON ?= python3
 BIN = .venv/bin
+LOWEST = build/lowest
 
-.PHONY: demo test lint format check
+.PHONY: demo test test-lowest lint format check
 
 demo: .venv/installed$(if $(WEB),-web)
 	$(BIN)/mailfilter demo $(if $(WEB),--web)
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n 2 --dist loadscope -q
+
+# The test tools have no lower bounds, so they are added afterwards, which leaves the rest as it is.
+test-lowest: .venv/installed
+	$(BIN)/pip install --quiet uv
+	$(BIN)/python -m venv --clear $(LOWEST)
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable '.[postgresql,report,web]'
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --editable '.[dev]'
+	$(LOWEST)/bin/pytest -q
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
