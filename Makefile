@@ -10,12 +10,12 @@ demo: .venv/installed$(if $(WEB),-web)
 test: .venv/installed-dev
 	$(BIN)/pytest -n 2 --dist loadscope -q
 
-# The test tools have no lower bounds, so they are added afterwards, which leaves the rest as it is.
+# The test tools have no lower bounds, so they come first, and then the product's libraries are lowered.
 test-lowest: .venv/installed
 	$(BIN)/pip install --quiet uv
 	$(BIN)/python -m venv --clear $(LOWEST)
-	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable '.[postgresql,report,web]'
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --editable '.[dev]'
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --upgrade --resolution lowest-direct --editable '.[postgresql,report,web]'
 	$(LOWEST)/bin/pytest -q
 
 lint: .venv/installed-dev
