@@ -16,8 +16,9 @@ log = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 0.25
 DRAIN_IDLE_SECONDS = 0.5  # a client that has only just spoken is about to start a transaction
-BUSY = 0.75
-"""A worker that spends more than this share of its time on the CPU is overloaded."""
+BUSY = 0.25
+"""A worker that spends more than this share of its time on the CPU counts as overloaded. The share is low,
+because a worker that competes for a core gets only a part of it, and passing a connection on costs little."""
 
 
 class LimitError(Exception):
