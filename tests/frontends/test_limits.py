@@ -1,23 +1,42 @@
 """Past a limit, a quick and correct reply; and draining."""
 
 import errno
+import gc
 import io
 import socket
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import pytest
 
 from mailfilter.config.serving import MEGABYTE
-from mailfilter.frontends import connections, spool
+from mailfilter.frontends import MilterSession, SmtpSession, SpamdSession, connections, spool
 from mailfilter.metrics.mail import OPEN_CONNECTIONS, SPOOL_BYTES
-from tests.support.clients import Client, dotted, milter_steps, spamd
+from tests.support.clients import Client, Milter, Smtp, dotted, milter_steps, spamd, spamd_request
 from tests.support.frontends import SPAM, mail
 from tests.support.hops import STALL, wait_for
 
 LINE = b"x" * 1022 + b"\r\n"
 LARGE_HEADERS = [b"X-Pad: " + LINE, b"X-Pad: x\r\n" * 100, b"X-Mailfilter:\r\n" + b" x\r\n" * 300]
 MX = {"mode": "mx", "domains": ["example.com"], "peers": []}
+
+
+def test_a_closed_connection_is_freed_without_a_garbage_collection(start):
+    def sessions():
+        return sum(type(each) in (SmtpSession, MilterSession, SpamdSession) for each in gc.get_objects())
+
+    running = start()
+    gc.collect()
+    gc.disable()
+    try:
+        before = sessions()
+        with closing(Smtp(running.smtp)) as smtp, closing(Milter(running.milter)) as milter:
+            assert smtp.send(mail()).startswith(b"250") and milter.send(mail())[-1] == b"c"
+            assert sessions() == before + 2
+        assert b"Spam: False" in spamd(running.spamd, spamd_request(b"CHECK", mail()))
+        wait_for(lambda: sessions() == before)
+    finally:
+        gc.enable()
 
 
 def test_size(start, dial, hop):

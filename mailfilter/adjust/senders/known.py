@@ -72,7 +72,7 @@ class Known:
     def __exit__(self, *_: object) -> None:
         self._together = False
         if self._connection and self._connection.in_transaction:
-            self._connection.rollback()
+            self._connection.execute("COMMIT")  # `commit` would compile the statement each time
 
     def seen(self, kind: Kind, owner: str, name: str) -> Acquaintance | None:
         rows = self._rows("SELECT first, times FROM seen WHERE key = ?", key(kind, owner, name))

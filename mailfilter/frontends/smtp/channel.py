@@ -81,8 +81,8 @@ class Channel(SMTP):
             self._set_post_data_state()
             self.finish()
             self.services.connections.release(self.lease)
-            self._smtp_methods.clear()  # with the next two, frees the channel without a garbage collection
-            del self._client_connected_cb, self.lease.hang_up  # type: ignore[attr-defined]
+            self._smtp_methods.clear()  # with the next line, frees the channel without a garbage collection
+            del self._client_connected_cb, self._writer, self.lease.hang_up  # type: ignore[attr-defined]
 
     def reset(self) -> None:
         """Forget the transaction. RSET, every hello, STARTTLS and the end of the connection all lead here."""
