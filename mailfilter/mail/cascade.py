@@ -21,7 +21,6 @@ from mailfilter.mail.stylesheets import Styles, sheet_of
 
 _STEPS = 16_000
 """Per message. Text that is reached once they are spent shows."""
-_TAKES_BGCOLOR = frozenset(("body", "table", "thead", "tbody", "tfoot", "tr", "td", "th", "marquee"))
 _STYLING_ATTRIBUTES = frozenset(("bgcolor", "background", "hidden", "color", "size", "text"))
 
 
@@ -38,6 +37,11 @@ _ROWS = frozenset(map(_tag_id, ("tr", "tbody")))
 _NEAR_ANCESTORS = 8
 _TEXT = 2
 _INLINE = Display.INLINE
+_BARE_STYLES = {kind: style_of(kind, "") for kind in Display}
+_FONT, _BODY = _tag_id("font"), _tag_id("body")
+_TAKES_BGCOLOR = frozenset(
+    map(_tag_id, ("body", "table", "thead", "tbody", "tfoot", "tr", "td", "th", "marquee"))
+)
 
 
 @dataclass(slots=True)
@@ -65,9 +69,11 @@ class Layout:
 def layout_of(tree: LexborHTMLParser, styles: Styles, share: float, *, modern: bool) -> Layout:
     """Most rules cannot hide anything, so they are matched only if they might show text that seems hidden."""
     kinds = _MODERN_KINDS if modern else _KINDS
+    allowance = Allowance(_STEPS * share)
+    if not styles:
+        return _Cascade(kinds, {}, allowance).layout(tree)
     if (sheet := sheet_of(styles, share)) is None:
         return _Cascade(kinds, {}, Allowance(0)).layout(tree)
-    allowance = Allowance(_STEPS * share)
     matches = Matches(tree, allowance)
     matches.add(sheet.hiding)
     layout = _Cascade(kinds, matches.declarations(), allowance).layout(tree)
@@ -84,7 +90,7 @@ class _Cascade:
     def __init__(self, kinds: dict[int, Display], declared: dict[int, str], allowance: Allowance) -> None:
         self._kinds, self._declared, self._allowance = kinds, declared, allowance
         self._known: dict[int, tuple[Look, int]] = {}
-        self._styles: dict[tuple[Display, str], Style] = {}
+        self._styles: dict[tuple[int, str], Style] = {}
 
     def layout(self, tree: LexborHTMLParser) -> Layout:
         layout, last_block, last_look = Layout(), 0, PLAIN
@@ -96,36 +102,36 @@ class _Cascade:
                 if parent.tag_id in _UNRENDERED:
                     layout.unrendered.append(node)
                 elif not (node.text_content or "").isspace():
-                    look, block = self.look(parent)
+                    look, block = self._known.get(parent.mem_id) or self.look(parent)
                     if look is not last_look and not is_readable(look):
                         layout.hide(node, look)
                         continue
-                    if block != last_block or (opened and any(map(self._breaks_line, opened))):
+                    if block != last_block or (opened and self._any_breaks_line(opened)):
                         layout.line_starts.append(node)
                     last_block, last_look, opened = block, look, []
         return layout
 
     def look(self, element: LexborNode) -> tuple[Look, int]:
         """An element's look, and the `mem_id` of the nearest block that is or holds it; 0 if unknown."""
-        known, styles, declared, allowance = self._known, self._styles, self._declared, self._allowance
+        known, declared, allowance = self._known, self._declared, self._allowance
         if allowance.steps <= 0:
             return PLAIN, _block_by_tag(element)
-        unknown, node = [], element
-        while (found := known.get(place := node.mem_id)) is None and (parent := node.parent) is not None:
-            if node.tag_id not in _ROWS or place in declared or node.attributes:
-                unknown.append(node)
-            node = parent
-        look, block = found or (PLAIN, 0)
-        for node in reversed(unknown):
-            css = declared.get(place := node.mem_id, "")
-            if not look["gone"] and (attributes := node.attributes):
+        unknown = []
+        node: LexborNode | None = element
+        while node is not None and (place := node.mem_id) not in known:
+            if (tag := node.tag_id) not in _ROWS or place in declared or node.attributes:
+                unknown.append((node, place, tag))
+            node = node.parent
+        look, block = (PLAIN, 0) if node is None else known[place]
+        for node, place, tag in reversed(unknown):
+            css = declared.get(place, "")
+            if (attributes := node.attributes) and not look["gone"]:
                 css += attributes.get("style") or ""
                 if not _STYLING_ATTRIBUTES.isdisjoint(attributes):
-                    css = _from_attributes(node.tag, attributes) + css
-            if (style := styles.get(key := (self._kinds.get(node.tag_id, _INLINE), css))) is None:
-                if not allowance.covers(8 + len(css) / 10 + 15 * css.count("(")):
-                    return PLAIN, _block_by_tag(element)
-                style = styles[key] = (cached_style_of if len(css) < 1000 else style_of)(*key)
+                    css = _from_attributes(tag, attributes) + css
+            style = self._styles.get((tag, css)) if css else _BARE_STYLES[self._kinds.get(tag, _INLINE)]
+            if style is None and (style := self._new_style(tag, css)) is None:
+                return PLAIN, _block_by_tag(element)
             changes, font_scale, starts_line = style
             if changes:
                 look = look | changes
@@ -137,9 +143,20 @@ class _Cascade:
         allowance.steps -= 2 + 1.5 * len(unknown)
         return look if allowance.steps > 0 else PLAIN, block
 
-    def _breaks_line(self, element: LexborNode) -> bool:
-        look, block = self.look(element)
-        return block == element.mem_id and not look["gone"]
+    def _new_style(self, tag: int, css: str) -> Style | None:
+        """None if the allowance is spent."""
+        if not self._allowance.covers(8 + len(css) / 10 + 15 * css.count("(")):
+            return None
+        style = (cached_style_of if len(css) < 1000 else style_of)(self._kinds.get(tag, _INLINE), css)
+        self._styles[tag, css] = style
+        return style
+
+    def _any_breaks_line(self, elements: list[LexborNode]) -> bool:
+        for element in elements:
+            look, block = self.look(element)
+            if block == element.mem_id and not look["gone"]:
+                return True
+        return False
 
 
 def _block_by_tag(element: LexborNode) -> int:
@@ -150,17 +167,17 @@ def _block_by_tag(element: LexborNode) -> int:
     return 0
 
 
-def _from_attributes(tag: str | None, attributes: dict[str, str | None]) -> str:
+def _from_attributes(tag: int, attributes: dict[str, str | None]) -> str:
     """The declarations that HTML's own attributes stand for."""
     css = "display:none;" if "hidden" in attributes else ""
-    if tag == "font":
+    if tag == _FONT:
         return (
             css + _colour("color", attributes.get("color")) + ("font-size:?;" if "size" in attributes else "")
         )
     if tag in _TAKES_BGCOLOR:
         css += _colour("background-color", attributes.get("bgcolor"))
         css += "background-image:?;" if attributes.get("background") else ""
-    return css + _colour("color", attributes.get("text")) if tag == "body" else css
+    return css + _colour("color", attributes.get("text")) if tag == _BODY else css
 
 
 def _colour(name: str, value: str | None) -> str:

@@ -34,6 +34,13 @@ def as_text(content: bytes, charset: str = "", likely: str = "") -> str:
     return UnicodeDammit(content, user_encodings=names).unicode_markup or ""
 
 
+def as_utf8(content: bytes, charset: str) -> bytes:
+    """What `as_text` gives, in UTF-8. Most pages are that already, and encoding them again is slow."""
+    text = as_text(content, charset)
+    unchanged = charset.lower() == "utf-8" and content[:1].isascii() and "\ufffd" not in text
+    return content if unchanged else text.encode()
+
+
 @lru_cache(maxsize=256)
 def _encoding(label: str) -> webencodings.Encoding | None:
     """None for a label that is unknown, and for ASCII, which programs claim when they know no better."""

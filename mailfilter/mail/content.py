@@ -3,14 +3,15 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import islice
 
+import msgspec
 from fast_mail_parser import ParseError
 
 from mailfilter.mail import markup, mime, repairs
 from mailfilter.mail.budget import SEARCH_BYTES, Buffer, whole
-from mailfilter.mail.charsets import as_text
+from mailfilter.mail.charsets import as_text, as_utf8
 from mailfilter.mail.containers import calendar_text, signed_content, unflowed
+from mailfilter.mail.lazy import lazy
 from mailfilter.mail.lookalikes import is_blank
 from mailfilter.mail.mime import Part
 
@@ -35,12 +36,11 @@ class Attachment:
     """Which of the message's parts it is."""
 
 
-@dataclass(slots=True)
-class Content:
+class Content(msgspec.Struct):
     fields: mime.Fields
-    texts: list[str] = field(default_factory=list)
-    pages: list[markup.Page] = field(default_factory=list)
-    attachments: list[Attachment] = field(default_factory=list)
+    texts: list[str]
+    pages: list[markup.Page]
+    attachments: list[Attachment]
 
 
 def read(data: bytes) -> Content:
@@ -58,7 +58,7 @@ def read(data: bytes) -> Content:
                 continue
         with suppress(ParseError):
             return _Reading(repairs.as_one_text(data), repair=True).content
-    return Content({}, [as_text(data)])
+    return Content({}, [as_text(data)], [], [])
 
 
 def _lightened(data: bytes) -> bytes:
@@ -82,7 +82,10 @@ def attachment_bytes(raw: Buffer, attachment: Attachment) -> bytes | None:
 def _opened(data: bytes, repair: bool) -> list[Part]:
     """The parts of a message, followed by those inside its opaque signatures."""
     parts = mime.parse(data, repair=repair)
-    for part in islice((part for part in parts if part.kind.endswith("pkcs7-mime")), _MAX_SIGNATURES):
+    signatures = 0
+    for part in parts:
+        if not part.kind.endswith("pkcs7-mime") or (signatures := signatures + 1) > _MAX_SIGNATURES:
+            continue
         if entity := whole(signed_content(part.content())):
             inner = mime.parse(entity if _FIELD.match(entity) else b"\n" + entity, repair=repair)
             part.children = inner[:1]
@@ -95,9 +98,8 @@ class _Reading:
 
     def __init__(self, data: bytes, repair: bool) -> None:
         self._data, self._parts = data, _opened(data, repair)
-        self._html_bytes = sum([part.size for part in self._parts if part.kind == "text/html"])
         self._files: list[Part] = []
-        self.content = content = Content(self._parts[0].fields)
+        self.content = content = Content(self._parts[0].fields, [], [], [])
         self._show(self._parts[0])
         if self._files:
             positions = {id(part): position for position, part in enumerate(self._parts)}
@@ -109,8 +111,12 @@ class _Reading:
             for part in self._files:
                 if part.kind.startswith("text/") or part.kind in _CALENDARS:
                     self._show_text(part)
-        if self._is_blank():
-            content.texts = [page.unshown_text() for page in content.pages]
+            if self._is_blank():
+                content.texts = [page.unshown_text() for page in content.pages]
+
+    @lazy
+    def _html_bytes(self) -> int:
+        return sum([part.size for part in self._parts if part.kind == "text/html"])
 
     def _is_blank(self, start: int = 0) -> bool:
         return all(map(is_blank, self.content.texts[start:]))
@@ -139,32 +145,30 @@ class _Reading:
 
     def _show_text(self, part: Part) -> None:
         parameters, data = part.parameters(), part.content()
-        charset = (
-            parameters.get("charset", "").strip("' ").rpartition("'")[2][:40]
-        )  # RFC 2231 puts a language first.
-        if (
-            part.kind == "text/html"
-            and charset.lower() in ("", "us-ascii")
-            and (meta := _META.search(data, 0, _META_BYTES))
-        ):
-            charset = mime.declared_charset(meta[0]).lower().replace("utf-16", "")
-        text = as_text(data, charset)
-        if part.kind != "text/html" and "\r" in text:  # The HTML parser does this itself, and quicker.
-            text = text.replace("\r\n", "\n")
+        # RFC 2231 puts a language before the charset.
+        charset = parameters.get("charset", "").strip("' ").rpartition("'")[2][:40]
         if part.kind == "text/html":
-            share = min(part.size / max(self._html_bytes, 1), 1)
-            if len(self.content.pages) < _MAX_PAGES:
-                self.content.pages.append(page := markup.render(text, share))
-                text = page.text
-            else:
-                text = markup.stripped(text, share)
-        elif part.kind in _CALENDARS:
+            self._show_page(data, charset, min(part.size / max(self._html_bytes, 1), 1))
+            return
+        if "\r" in (text := as_text(data, charset)):
+            text = text.replace("\r\n", "\n")
+        if part.kind in _CALENDARS:
             text = calendar_text(text)
         elif (
             parameters.get("delsp", "").lower() == "yes" and parameters.get("format", "").lower() == "flowed"
         ):
             text = unflowed(text)
         self.content.texts.append(text)
+
+    def _show_page(self, data: bytes, charset: str, share: float) -> None:
+        if charset.lower() in ("", "us-ascii") and (meta := _META.search(data, 0, _META_BYTES)):
+            charset = mime.declared_charset(meta[0]).lower().replace("utf-16", "")
+        source = as_utf8(data, charset)
+        if len(self.content.pages) < _MAX_PAGES:
+            self.content.pages.append(page := markup.render(source, share))
+            self.content.texts.append(page.text)
+        else:
+            self.content.texts.append(markup.stripped(source, share))
 
 
 def _richness(part: Part) -> int:

@@ -22,7 +22,9 @@ _MAX_PARTS = 50
 _NAMES = (b"from", b"to", b"subject", b"date", b"message-id")
 _HEADER = re.compile(rb"(?:(?:[!-9;-~]++[ \t]*+:|[ \t]|>From ).*+(?:\n|\Z))*+")
 _FIELD = re.compile(
-    rb"\n(%b|content-type|content-transfer-encoding)[ \t]*:(.*+(?:\n[ \t].*+)*+)" % b"|".join(_NAMES), re.I
+    rb"\n(?=[cdfmst])(%b|content-type|content-transfer-encoding)[ \t]*:(.*+(?:\n[ \t].*+)*+)"
+    % b"|".join(_NAMES),
+    re.I,
 )
 _ENCODED_WORD = re.compile(rb"=\?([\w.:-]+)\?([bq])\?([^?]*)\?=", re.I)
 _TAGS = re.compile(
@@ -32,6 +34,7 @@ _TAGS = re.compile(
 )
 _BOUNDARY = re.compile(rb'boundary\s*=\s*(?:"([^"]+)"|([^\s;"]+))', re.I)
 _QUOTED_FROM = re.compile(rb"\n>+From ")
+_MAY_BE_QUOTED = re.compile(rb"From (?<=>From )")  # twice as quick as `in`, since HTML is full of `>`
 _SPACE = b" \t\r\n"
 
 
@@ -48,7 +51,7 @@ def identity_of(scanned: bytes) -> str:
     for name in _NAMES:
         value = _ENCODED_WORD.sub(_decoded_word, fields.get(name, b"")).translate(None, _SPACE + b'"')
         digest.update((_TAGS.sub(b"", value, count=1) if name == b"subject" else value) + b"\n")
-    if b">From " in body:
+    if _MAY_BE_QUOTED.search(body):
         body = _QUOTED_FROM.sub(b"\nFrom ", b"\n" + body)[1:]
     for content in _contents(fields, body[:BODY_BYTES], _MAX_DEPTH):
         digest.update(content.translate(None, _SPACE + b">"))

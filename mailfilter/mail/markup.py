@@ -20,7 +20,8 @@ _MEDIA = re.compile(rb"""\bmedia\s*=\s*("[^"]*|'[^']*|[^\s>]*)""", re.I)
 
 @dataclass(frozen=True, slots=True)
 class Page:
-    source: str
+    source: bytes
+    """In UTF-8."""
     text: str
     hidden_text: str
     share: float
@@ -49,9 +50,9 @@ class Page:
         return stripped(self.source, self.share) if is_blank(self.hidden_text) else self.hidden_text
 
 
-def render(source: str, share: float = 1.0) -> Page:
+def render(source: bytes, share: float = 1.0) -> Page:
     """Render a page within its `share` of the time that one message may take."""
-    page, rest = _encoded(source), None
+    page, rest = _without_vertical_tabs(source), None
     if is_quick(page, share):
         tree = _parsed(page)
         sheets = [(node.attributes.get("media") or "", node.text()) for node in tree.tags("style")]
@@ -69,9 +70,9 @@ def render(source: str, share: float = 1.0) -> Page:
     return Page(source, text, hidden_text, share, tree, set(layout.holders), rest)
 
 
-def stripped(source: str, share: float) -> str:
+def stripped(source: bytes, share: float) -> str:
     """The text of HTML to which no style is applied."""
-    return _parsed(unstyled(_encoded(source), share)).text()
+    return _parsed(unstyled(_without_vertical_tabs(source), share)).text()
 
 
 def _shows(anchor: LexborNode) -> bool:
@@ -80,8 +81,8 @@ def _shows(anchor: LexborNode) -> bool:
     return any(node.is_text_node or node.tag == "img" for node in nodes)
 
 
-def _encoded(source: str) -> bytes:
-    return source.encode().replace(b"\v", b" ")
+def _without_vertical_tabs(source: bytes) -> bytes:
+    return source.replace(b"\v", b" ")
 
 
 def _parsed(page: bytes) -> LexborHTMLParser:

@@ -19,6 +19,10 @@ _MAX_WORDS = 16_000
 _COPYING_NANOSECONDS = 15_000_000
 _BYTES_TIMES_TAG_BYTES = 80_000_000
 """The page's length times the length up to which a tag may hold any number of attributes."""
+_WORD_BYTES = 3
+"""Attributes with different names take this much each or more, so a page of few words counts as short."""
+_COUNTED_BYTES = 25_000
+"""From this length on, it pays to count a page's words."""
 _MAX_ROOTS = 30
 _LONGEST_TAG = 8000
 _HARMLESS_BYTES = 2000
@@ -76,19 +80,23 @@ def is_quick(page: bytes, share: float) -> bool:
     tags = (data[:-2] == ord("<")).nonzero()[0]
     if len(tags) > _MAX_TAGS * share**0.5:
         return False
-    if len(page) > 5 * _MAX_WORDS * share**0.5 and _words(data) > _MAX_WORDS * share**0.5:
+    words = _words(data) if len(page) > _COUNTED_BYTES * share else len(page)
+    if len(page) > 5 * _MAX_WORDS * share**0.5 and words > _MAX_WORDS * share**0.5:
         return False
     starts = np.ndarray(len(page) - 2, "<u2", page, 1, (1,))[tags]
     copying = _copying_time(page, tags[_watched_starts()[starts]])
     if copying * len(tags) > _COPYING_NANOSECONDS * share:
         return False
-    return not _has_crowded_tag(page, max(int(_BYTES_TIMES_TAG_BYTES * share / len(page)), 200))
+    size = min(len(page), _WORD_BYTES * (words + 1))
+    return not _has_crowded_tag(page, max(int(_BYTES_TIMES_TAG_BYTES * share / size), 200))
 
 
 def _words(data: "ndarray") -> int:
     """How many attribute names there can be at most."""
+    import numpy as np
+
     gaps = (data <= ord('"')) | (data == ord("'")) | (data == ord("/"))
-    return len((gaps[:-1] > gaps[1:]).nonzero()[0])
+    return int(np.count_nonzero(gaps[:-1] > gaps[1:]))
 
 
 def _copying_time(page: bytes, positions: "ndarray") -> float:

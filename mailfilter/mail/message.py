@@ -134,7 +134,7 @@ class Message:
     @lazy
     def html(self) -> str:
         """The source of the HTML that is shown, or an empty string."""
-        return "\n".join([page.source for page in self._content.pages]).replace("\r", "")
+        return b"\n".join([page.source for page in self._content.pages]).replace(b"\r", b"").decode()
 
     @property
     def hidden_text(self) -> str:

@@ -2,8 +2,8 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field
 
+import msgspec
 from fast_mail_parser import ParseError, PyLazyMimePart, parse_email_tree
 
 from mailfilter.mail import repairs
@@ -18,11 +18,12 @@ _BOUNDARIES = 20
 
 _MASK = "=\0?"
 """Stands for the `=?` of an encoded word in the header, so that the parser leaves it for us to decode."""
+_HEADER_END = re.compile(b"\n\n")  # twice as quick as `find`
 _WORD_START = re.compile(rb"=\?(?=[^?\s]{1,60}\?[bBqQ]\?)")
 _RAW_LINE = re.compile(rb"^(?!.*boundary)[^\n\x1b\x80-\xff]*+[\x1b\x80-\xff].*+", re.M | re.I)
 _CHARSET = re.compile(rb"""charset\s{0,9}=\s{0,9}["']?([\w.:-]{1,40})""", re.I)
 _PARAMETER = re.compile(r"""(?<![\w-])([\w-]++)\*?\s*+=\s*+(?:"([^"]*+)"|([^\s;"]*+))""")
-_FIELD_NAMES = re.compile(f"(?:{repairs.FIELD_NAME})?", re.A)
+_FIELD_NAMES = re.compile(f"(?:{repairs.FIELD_NAME})?")
 _ENCODINGS = frozenset(("7bit", "8bit", "binary", "base64", "quoted-printable", repairs.SLOPPY_BASE64))
 
 Fields = dict[str, list[str]]
@@ -33,13 +34,12 @@ class CrowdedError(ParseError):
     """The parts have too many header fields to be read quickly. No repair helps."""
 
 
-@dataclass(slots=True)
-class Part:
+class Part(msgspec.Struct):
     node: PyLazyMimePart
     kind: str
     fields: Fields
     is_inner: bool
-    children: list["Part"] = field(default_factory=list)
+    children: list["Part"] = msgspec.field(default_factory=list)
 
     @property
     def filename(self) -> str:
@@ -136,7 +136,8 @@ def _masked(data: bytes) -> bytes:
     ):
         *early, late = data.split(b"=?", _ENCODED_WORDS)  # they cost the parser quadratic time
         data = b"=?".join([*early, late.replace(b"=?", b"= ?")])
-    head = original = data[:end] if (end := data.find(b"\n\n")) >= 0 else b""
+    end = blank.start() if (blank := _HEADER_END.search(data)) else 0
+    head = original = data[:end]
     if not head.isascii() or b"\x1b" in head:
         charset = declared_charset(data)
 
@@ -144,7 +145,7 @@ def _masked(data: bytes) -> bytes:
             return as_text(line[0], charset if line[0].isascii() else "", likely=charset).encode()
 
         head = _RAW_LINE.sub(in_utf8, head, count=_RAW_LINES)
-    if b"?" in head and b"=?" in head:
+    if b"?" in head:
         head = _WORD_START.sub(_MASK.encode(), head)
     return data if head is original else head + data[end:]
 
@@ -166,7 +167,7 @@ def _parts(data: bytes) -> list[Part]:
 
 
 def _fields(headers: dict[str, list[str]]) -> Fields:
-    fields = dict(zip(map(str.lower, map(str.strip, headers)), headers.values(), strict=True))
+    fields = {name.strip().lower(): values for name, values in headers.items()}
     if len(fields) < len(headers):  # A name is spelled in several ways.
         fields = {name: [] for name in fields}
         for name, values in headers.items():

@@ -5,7 +5,7 @@ from hashlib import blake2b
 
 SLOPPY_BASE64 = "base64 "
 """With its space, the parser does not know this transfer encoding, and so leaves it for us to decode."""
-FIELD_NAME = r"[\w!#$%&'*+^`|~.-]++"
+FIELD_NAME = r"[A-Za-z0-9_!#$%&'*+^`|~.-]++"
 MIME_TYPE = re.compile(r"[\w.+-]++/[\w.+-]++")
 _MAX_EDITS = 1000
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Iterable
 from functools import cached_property, lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
@@ -65,6 +66,8 @@ class Matches:
     def __init__(self, tree: LexborHTMLParser, allowance: Allowance) -> None:
         self._tree, self._allowance = tree, allowance
         self._found: dict[str, list[LexborNode] | None] = {}
+        self._verdicts: dict[tuple[object, ...], dict[int, bool]] = {}
+        """For selectors that start alike, as `.intro p` and `.intro a` do."""
         self._matched: list[tuple[tuple[int, int, int], int, str, list[LexborNode]]] = []
 
     def add(self, rules: list[Rule]) -> None:
@@ -122,28 +125,37 @@ class Matches:
     def _select(self, selector: _Selector, within: Container[int] | None) -> list[LexborNode] | None:
         """The parser takes exponential time over combinators, so it is asked for one compound at a time."""
         elements = None
-        for combinator, compound in selector.compounds:
+        for length, (combinator, compound) in enumerate(selector.compounds):
             found = self._find(compound)
             if found and within is not None and self._allowance.covers(len(found) / 20):
                 found = [element for element in found if element.mem_id in within]
             if not found or not self._allowance.covers(len(found)):
                 return found
-            elements = found if elements is None else self._related(found, combinator, elements)
+            if elements is not None:
+                start = within is None, combinator, *selector.compounds[:length]
+                if start not in self._verdicts:
+                    self._verdicts[start] = {element.mem_id: True for element in elements}
+                found = self._related(found, combinator, self._verdicts[start])
+            elements = found
         return elements
 
     def _related(
-        self, found: list[LexborNode], combinator: str, before: list[LexborNode]
+        self, found: list[LexborNode], combinator: str, verdicts: dict[int, bool]
     ) -> list[LexborNode]:
-        """Those `found` that stand to one of the elements `before` as the combinator says."""
-        verdicts, related = {element.mem_id: True for element in before}, []
+        """Those `found` from which the combinator leads to an element with a true verdict.
+
+        The elements that are passed on the way get their verdicts too.
+        """
+        related, step = [], _parent if combinator in ("", ">") else _previous
         for element in found:
-            path, node = [], _neighbour(element, combinator)
-            while combinator in ("", "~") and node is not None and node.mem_id not in verdicts:
-                path.append(node.mem_id)
-                node = _neighbour(node, combinator)
+            path, node = [], step(element)
+            while combinator in ("", "~") and node is not None and (place := node.mem_id) not in verdicts:
+                path.append(place)
+                node = step(node)
             verdict = node is not None and verdicts.get(node.mem_id, False)
-            verdicts.update(dict.fromkeys(path, verdict))
-            self._allowance.steps -= len(path)
+            if path:
+                verdicts.update(dict.fromkeys(path, verdict))
+                self._allowance.steps -= len(path)
             if verdict:
                 related.append(element)
         return related
@@ -167,9 +179,10 @@ class Matches:
         return self._found[compound]
 
 
-def _neighbour(element: LexborNode, combinator: str) -> LexborNode | None:
-    if combinator in ("", ">"):
-        return element.parent
+_parent = attrgetter("parent")
+
+
+def _previous(element: LexborNode) -> LexborNode | None:
     node = element.prev
     while node is not None and not node.is_element_node:
         node = node.prev
