@@ -112,7 +112,8 @@ class _Reading:
                 if part.kind.startswith("text/") or part.kind in _CALENDARS:
                     self._show_text(part)
             if self._is_blank():
-                content.texts = [page.unshown_text() for page in content.pages]
+                unshown = [page.unshown_text() for page in content.pages]
+                content.texts = content.texts if all(map(is_blank, unshown)) else unshown
 
     @lazy
     def _html_bytes(self) -> int:

@@ -12,7 +12,8 @@ _UNSEEN = (
     "\u00ad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff\U000e0000-\U000e01ef"
 )
 _INVISIBLE = re.compile(f"[{_UNSEEN}]+")
-_INK = re.compile(f"[^\\s\0\u2800\u3164{_UNSEEN}]")
+_PUNCTUATION = "!-/:-@\\[-`{-~¡§«¶·»¿\u2010-\u205e\u2e00-\u2e5d\u3001-\u3003\u3008-\u3011\uff01-\uff0f"
+_INK = re.compile(f"[^\\s\0\u2800\u3164{_UNSEEN}{_PUNCTUATION}]")
 _PIECE = 1000
 _ASCII = bytes(range(128))
 _COMBINING = re.compile("[\u0300-\u036f]")
@@ -23,6 +24,7 @@ _MIXED_RUN = re.compile(f"(?<=[A-Za-z])[{_FOREIGN}]+|(?<![{_FOREIGN}])[{_FOREIGN
 
 
 def is_blank(text: str) -> bool:
+    """Whether a text says nothing: it has only blank space, invisible characters and punctuation."""
     return _INK.search(text) is None
 
 

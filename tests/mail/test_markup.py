@@ -150,10 +150,21 @@ def test_visible_text_is_not_taken_for_hidden(source):
         "<!-- pills",
         "<frameset>pills",
         "<template>pills</template>",
+        '<div style="font-size:0">pills</div>.',
+        "<p>&bull; -- &hellip;</p><p hidden>pills</p>。",
     ],
 )
 def test_no_trick_leaves_a_page_textless(source):
     assert page(source).text == "pills"
+
+
+@pytest.mark.parametrize(("source", "text"), [("<p>???</p>", "???"), ("<p hidden>agenda</p>👍", "👍")])
+def test_punctuation_that_hides_no_words_stays_and_so_does_an_emoji(source, text):
+    assert page(source).text == text
+
+
+def test_plain_text_of_punctuation_alone_stays():
+    assert Message(b"Subject: hi\n\n:-)").text == ":-)"
 
 
 @pytest.mark.parametrize(
