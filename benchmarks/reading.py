@@ -5,6 +5,7 @@ python -m benchmarks.reading CORPORA/household
 
 import argparse
 import gc
+import re
 import statistics
 import sys
 import time
@@ -25,6 +26,7 @@ def best_times(work: Callable[[bytes], object], raws: list[bytes], rounds: int) 
     """Each message's least time. Every round starts with empty caches, as if the mail were new."""
     best = [float("inf")] * len(raws)
     for _ in range(rounds):
+        re.purge()
         for module in [module for name, module in sys.modules.items() if name.startswith("mailfilter.")]:
             for value in vars(module).values():
                 if hasattr(value, "cache_clear") and value.cache_info().maxsize:

@@ -25,19 +25,22 @@ def in_jobs(
     judge: Callable[[Mail], Answer], mails: Iterator[Mail], count: int | None, snapshots: Snapshots
 ) -> Iterator[Answer]:
     """What `map(judge, mails)` would give, worked out by `count` processes or else by one for each core."""
-    yield from map(judge, islice(mails, None if count == 1 else ALONE))
-    for ahead in _rounds(mails):
+    if count == 1:  # Reading files between messages would cool the processor's caches.
+        yield from map(judge, chain.from_iterable(_rounds(mails, ALONE)))
+        return
+    yield from map(judge, islice(mails, ALONE))
+    for ahead in _rounds(mails, ROUND_MESSAGES):
         yield from (len(ahead) >= ALONE and _shared_out(judge, ahead, count, snapshots)) or map(judge, ahead)
 
 
-def _rounds(mails: Iterator[Mail]) -> Iterator[list[Mail]]:
+def _rounds(mails: Iterator[Mail], most: int) -> Iterator[list[Mail]]:
     ahead: list[Mail] = []
     size = 0
     try:
         for mail in mails:
             ahead.append(mail)
             size += len(mail.raw)
-            if len(ahead) == ROUND_MESSAGES or size >= ROUND_BYTES:
+            if len(ahead) == most or size >= ROUND_BYTES:
                 yield ahead
                 ahead, size = [], 0
     except MailfilterError:  # a path is missing, and the mail before it still gets its answers

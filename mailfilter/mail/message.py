@@ -45,7 +45,7 @@ def _readable(texts: list[str]) -> str:
 def _squeezed(piece: str) -> str:
     """A piece of text with single spaces. It keeps its lines, unless it is nearly all blank."""
     marked = f"|{piece}|"  # so that a space at either end is kept
-    lines = "\n".join([" ".join(line.split()) for line in _LINE_BREAK.split(marked)])
+    lines = "\n".join(map(" ".join, map(str.split, _LINE_BREAK.split(marked))))
     return (lines if 4 * len(lines) > len(piece) else lines.replace("\n", " "))[1:-1]
 
 
@@ -75,7 +75,7 @@ class Message:
     @lazy
     def headers(self) -> dict[str, list[str]]:
         """Every field's decoded values, by lower-case name. Delivery and other filters add to these."""
-        return {name: list(map(mime.decoded, values)) for name, values in self._content.fields.items()}
+        return mime.decoded_fields(self._content.fields, self._content.fields)
 
     def has_any(self, names: frozenset[str]) -> bool:
         """Whether the header has a field of one of these lower-case names."""
@@ -88,8 +88,7 @@ class Message:
     @lazy
     def sender_headers(self) -> dict[str, list[str]]:
         """The `headers` that are safe to learn from: the same on the wire as in a mailbox."""
-        written = self._content.fields.items()
-        fields = {name: [*map(mime.decoded, values)] for name, values in written if name in SENDER_HEADERS}
+        fields = mime.decoded_fields(self._content.fields, SENDER_HEADERS)
         if "subject" in fields:
             fields["subject"] = [undisguise(untagged(fields["subject"][0].strip()[:HEADER_CHARACTERS]))]
             if not fields["subject"][0]:  # a filter may have added the field just for its tag

@@ -1,6 +1,7 @@
 """The MIME tree as a mail reader sees it."""
 
 import re
+from collections.abc import Container
 from contextlib import suppress
 
 import msgspec
@@ -103,6 +104,14 @@ def parse(data: bytes, *, repair: bool = False) -> list[Part]:
 
 def decoded(value: str) -> str:
     return decode_words(as_written(value)) if "\0" in value else value
+
+
+def decoded_fields(fields: Fields, names: Container[str]) -> dict[str, list[str]]:
+    return {
+        name: values.copy() if "\0" not in "".join(values) else [*map(decoded, values)]
+        for name, values in fields.items()
+        if name in names
+    }
 
 
 def as_written(value: str) -> str:

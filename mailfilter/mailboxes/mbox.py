@@ -57,7 +57,7 @@ def split(name: str, head: bytes, rest: IO[bytes], limit: int) -> Iterator[Mail 
         elif raw.find(_PLACEHOLDER, 0, 300) >= 0:
             yield Skipped(path, Reason.INDEX)
         else:
-            yield Mail(path, _QUOTED.sub(b"\n", raw) if b">From " in raw else raw, in_mbox=True)
+            yield Mail(path, _QUOTED.sub(b"\n", raw), in_mbox=True)
 
 
 def _stretches(head: bytes, rest: IO[bytes], limit: int) -> Iterator[_Stretch]:
@@ -82,7 +82,8 @@ def _stretches(head: bytes, rest: IO[bytes], limit: int) -> Iterator[_Stretch]:
 
 
 def _stretch(separator: bytes, content: bytes | None) -> _Stretch:
-    return _Stretch(separator, content, separator.count(b"\r") + (content or b"").count(b"\r"))
+    returns = content.count(b"\r") if content and b"\r" in content else 0  # looking is quicker than counting
+    return _Stretch(separator, content, separator.count(b"\r") + returns)
 
 
 def _separates(line: re.Match[bytes], of_patches: bool) -> bool:

@@ -43,9 +43,10 @@ def command(
     """
     pipeline = open_pipeline(config)
     line_of = _as_json if as_json else _as_text
-    # Jobs read ahead, which would keep a stream's answers waiting.
-    if reads_a_stream(click.get_current_context()) or (not jobs and pipeline.snapshots.runs_plugins):
+    if not jobs and pipeline.snapshots.runs_plugins:
         jobs = 1
+    # Jobs read ahead, which would keep a stream's answers waiting.
+    mails, streams = mail_in(paths), reads_a_stream(click.get_current_context())
 
     def judge(mail: Mail) -> tuple[str, str, dict[str, str]]:
         decision = pipeline.judge_stored(mail.raw, *recipients)
@@ -53,7 +54,7 @@ def command(
 
     show_progress, warned = not sys.stdout.isatty(), set[str]()
     with progress_bars() as progress:
-        answers = in_jobs(judge, mail_in(paths), jobs, pipeline.snapshots)
+        answers = map(judge, mails) if streams else in_jobs(judge, mails, jobs, pipeline.snapshots)
         for done, (path, line, failures) in enumerate(answers, 1):
             warn_of_failures(path, failures, warned)
             sys.stdout.write(line + "\n")
