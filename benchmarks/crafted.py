@@ -66,6 +66,7 @@ _CSS: dict[str, str | Callable[[int], str]] = {
     "selector lists": lambda n: f"p.c{n}," if n % 900 else "p{display:none}",
     "media": lambda n: f"@media (min-width:{n}px),(max-width:{n}px){{p{{color:red}}}}",
     "blocks": "a{",
+    "selectors that start alike": lambda n: f"div p:not(.c{n}){{display:none}}",
     "escapes": "\\61 ",
     "strings": '";"(',
     "brackets": lambda n: "[(" * 20 if n % 200 else "{display:none}",
@@ -118,6 +119,9 @@ def crafted() -> Iterator[tuple[str, bytes]]:
             yield f"header: {name}", f"{filled(unit, size)}\n\nx".encode()
         for name, unit in _PARTS.items():
             yield f"parts: {name}", (MIXED + filled(unit, size)).encode()
+    for blank in " .":
+        parts = filled(f"--b\n\n{blank * 1500}\n")
+        yield "parts: blank alternatives", (MIXED.replace("mixed", "alternative") + parts).encode()
     encoded = base64.encodebytes(filled("<p>x").encode())
     yield "HTML: base64", b"Content-Transfer-Encoding: base64\n" + HTML.encode() + encoded
     for name, unit in {"dashes": b"\n-", "sections": b"\n--", "line ends": b"\r\n"}.items():

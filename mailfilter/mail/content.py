@@ -99,6 +99,8 @@ class _Reading:
     def __init__(self, data: bytes, repair: bool) -> None:
         self._data, self._parts = data, _opened(data, repair)
         self._files: list[Part] = []
+        self._blank_from = 0
+        """The texts from this position on say nothing."""
         self.content = content = Content(self._parts[0].fields, [], [], [])
         self._show(self._parts[0])
         if self._files:
@@ -120,7 +122,12 @@ class _Reading:
         return sum([part.size for part in self._parts if part.kind == "text/html"])
 
     def _is_blank(self, start: int = 0) -> bool:
-        return all(map(is_blank, self.content.texts[start:]))
+        return self._blank_from <= start
+
+    def _add(self, text: str) -> None:
+        self.content.texts.append(text)
+        if not is_blank(text):
+            self._blank_from = len(self.content.texts)
 
     def _show(self, part: Part) -> None:
         if part.kind == "multipart/alternative" and part.children:
@@ -131,7 +138,7 @@ class _Reading:
         elif part.kind.startswith("multipart/"):
             # No delimiter matches the boundary, so the parts cannot be told apart.
             if self._is_blank():
-                self.content.texts.append(as_text(self._data.partition(b"\n\n")[2]))
+                self._add(as_text(self._data.partition(b"\n\n")[2]))
         elif part.kind.startswith("text/") and (part.node.disposition or "").lower() != "attachment":
             self._show_text(part)
         else:
@@ -159,7 +166,7 @@ class _Reading:
             parameters.get("delsp", "").lower() == "yes" and parameters.get("format", "").lower() == "flowed"
         ):
             text = unflowed(text)
-        self.content.texts.append(text)
+        self._add(text)
 
     def _show_page(self, data: bytes, charset: str, share: float) -> None:
         if charset.lower() in ("", "us-ascii") and (meta := _META.search(data, 0, _META_BYTES)):
@@ -167,9 +174,9 @@ class _Reading:
         source = as_utf8(data, charset)
         if len(self.content.pages) < _MAX_PAGES:
             self.content.pages.append(page := markup.render(source, share))
-            self.content.texts.append(page.text)
+            self._add(page.text)
         else:
-            self.content.texts.append(markup.stripped(source, share))
+            self._add(markup.stripped(source, share))
 
 
 def _richness(part: Part) -> int:

@@ -158,3 +158,10 @@ def test_a_line_right_after_a_part_s_header_is_its_text(line):
 def test_a_line_that_lacks_its_leading_space_does_not_end_a_part_s_header(line):
     content = part("text/plain;", BASE64, f"{line}\nContent-Transfer-Encoding: base64\n")
     assert read(multipart("mixed", content)).text == "cheap pills"
+
+
+def test_each_of_many_blank_alternatives_is_examined_once(monkeypatch):
+    examined = []
+    monkeypatch.setattr("mailfilter.mail.content.is_blank", lambda text: not examined.append(text))
+    _ = read(multipart("alternative", *[part("text/plain", " ")] * 100)).text
+    assert len(examined) == 100
