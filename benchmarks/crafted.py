@@ -27,6 +27,7 @@ _MARKUP: dict[str, str | Callable[[int], str]] = {
     "open formatting": lambda n: f"<b a={n}><p>x",
     "open formatting, then text": lambda n: f"<p><b a={n}>" if n < 12 else "<p>x",
     "bare formatting": "<b><i><u><s><em><tt><big><p>x",
+    "bare formatting, and no words": "<b><i><u><s><em><tt><big><p>.",
     "one crowded tag": lambda n: f"a{n:x} " if n else "<p ",
     "crowded tags": f"<p {_names(300)}>x",
     "attribute names": lambda n: f"<p {_names(30, f'x{n}')}>x",

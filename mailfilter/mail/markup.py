@@ -47,7 +47,10 @@ class Page:
 
     def unshown_text(self) -> str:
         """Whatever words a page holds that seems to show none."""
-        return stripped(self.source, self.share) if is_blank(self.hidden_text) else self.hidden_text
+        if not is_blank(self.hidden_text):
+            return self.hidden_text
+        # A page that was too long to be parsed whole has used up most of its time already.
+        return stripped(self.source, self.share / 3 if self.rest else self.share)
 
 
 def render(source: bytes, share: float = 1.0) -> Page:
