@@ -65,8 +65,10 @@ class Part(msgspec.Struct):
         return from_base64(content) if self.encoding == repairs.SLOPPY_BASE64 else content
 
     def _may_be_text(self, name: str) -> bool:
+        if name.startswith("content-") or name == "mime-version":
+            return False
         value = self.fields[name][0]
-        return not name.startswith("content-") and (not self.size or not value or value.startswith("//"))
+        return not self.size or not value or value.startswith("//")
 
     def is_sloppy(self) -> bool:
         """Whether the parser may have misread the header, or taken the start of the text for fields."""

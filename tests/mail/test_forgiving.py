@@ -165,3 +165,11 @@ def test_each_of_many_blank_alternatives_is_examined_once(monkeypatch):
     monkeypatch.setattr("mailfilter.mail.content.is_blank", lambda text: not examined.append(text))
     _ = read(multipart("alternative", *[part("text/plain", " ")] * 100)).text
     assert len(examined) == 100
+
+
+def test_the_empty_part_that_mailman_adds_is_no_reason_to_rewrite_the_header():
+    empty = "Content-Type: text/plain\nMIME-Version: 1.0\nContent-Disposition: inline\n\n"
+    body = f"--==1==\n{empty}\n--==1==\n\ncheap pills\n--==1==--\n"
+    message = read(part('multipart/mixed; boundary="==1=="', body))
+    assert message.header("content-type") == 'multipart/mixed; boundary="==1=="'
+    assert message.text == "cheap pills"
