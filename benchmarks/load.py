@@ -92,7 +92,8 @@ def family(pids: Iterable[int]) -> list[psutil.Process]:
 
 
 def cpu_seconds(pids: Iterable[int]) -> float:
-    return sum(sum(process.cpu_times()[:4]) for process in family(pids))
+    """Ended children count in ticks of 10 ms. Live processes are read from Linux's exact clock for each."""
+    return sum(time.clock_gettime(~each.pid << 3 | 2) + sum(each.cpu_times()[2:4]) for each in family(pids))
 
 
 def megabytes(pids: Iterable[int]) -> float:

@@ -9,6 +9,7 @@ import argparse
 import os
 import re
 import resource
+import signal
 import socket
 import statistics
 import subprocess
@@ -102,7 +103,8 @@ class Site:
         self.scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         self.corpus = corpus = read_corpus(corpora / "spamassassin")
         household, lists = (read_corpus(corpora / name).raws for name in ("household", "lists"))
-        kinds = {"SpamAssassin": corpus.raws[::3], "household": household * 3, "lists": lists}
+        kinds = {"SpamAssassin": corpus.raws[::3], "household": household, "lists": lists}
+        kinds["warm-up"] = corpus.raws[1::12]
         self.mail = {name: list(map(crlf, raws)) for name, raws in kinds.items()}
         self.dns = stack.enter_context(Dns()).start(checks.RECORDS)
         hop = stack.enter_context(next_hop(self.scratch))
@@ -124,17 +126,23 @@ class Site:
         rspamd.restart()  # on its first start it keeps the memory in which it compiled its rules
         return rspamd
 
-    def contest(self, mail: str, *clients: load.Client) -> None:
+    def first_sight(self, client: load.Client, raws: list[bytes], warm_up: list[bytes]) -> load.Cost:
+        """The cost to new workers, warmed on other mail, so that no cache knows a message from before."""
+        daemon, port = self.daemon, self.daemon.addresses[client.__name__.partition("_")[0]].port
+        old = set(daemon.health()["workers"])
+        for pid in old:
+            os.kill(pid, signal.SIGTERM)
+        daemon.wait_for(lambda: len(set(daemon.health()["workers"]) - old) == len(old), "new workers")
+        load.measure(client, port, [], warm_up, linger=HISTORY_SECONDS)
+        return load.measure(client, port, [daemon.process.pid], raws, linger=HISTORY_SECONDS)
+
+    def contest(self, mail: str, *clients: load.Client, warm_up: str = "warm-up") -> None:
         """A row for each client. Rspamd is no relay, so its scan alone stands beside ours."""
-        raws, rspamd, daemon = self.mail[mail], self.rspamd, self.daemon
+        raws, rspamd = self.mail[mail], self.rspamd
         peer = (load.milter, rspamd.milter) if load.milter in clients else (load.spamd, rspamd.scanner)
-        ports = [daemon.addresses[client.__name__.partition("_")[0]].port for client in clients]
         theirs, *ours = typical(
             partial(load.measure, *peer, rspamd.pids, raws),
-            *(
-                partial(load.measure, client, port, [daemon.process.pid], raws, linger=HISTORY_SECONDS)
-                for client, port in zip(clients, ports, strict=True)
-            ),
+            *(partial(self.first_sight, client, raws, self.mail[warm_up]) for client in clients),
         )
         for client, mine in zip(clients, ours, strict=True):
             row(client.__name__, mail, mine, theirs, f"{theirs.cpu / mine.cpu:.1f}×")
@@ -150,10 +158,10 @@ def serving(site: Site) -> None:
 
 def signed(site: Site) -> None:
     """Each message gets an author in the signing domain, and must pass all three checks in both filters."""
-    for name, step in (("SpamAssassin", 8), ("household", 7)):
-        raws = [_FROM.sub(b"", raw) for raw in site.mail[name][::step]]
+    for name in ("SpamAssassin", "household", "warm-up"):
+        raws = [_FROM.sub(b"", raw) for raw in site.mail[name]]
         raws = [checks.RSA.sign(b"From: <u%d@example.org>\r\n%b" % each) for each in enumerate(raws)]
-        site.mail[f"{name}, signed"] = raws * 4
+        site.mail[f"{name}, signed"] = raws
     rspamd, daemon = site.rspamd, site.daemon
     rspamd.restart("spf", "dkim", "dmarc")
     envelope = {"IP": load.CLIENT, "From": "a@example.org"}
@@ -161,8 +169,8 @@ def signed(site: Site) -> None:
     load.expect(symbols.keys() >= {*_PASSES.values()}, symbols)
     daemon.config_file.write_text(f'[dns]\nresolvers = ["{site.dns.address}"]')
     with daemon:
-        site.contest("SpamAssassin, signed", load.milter)
-        site.contest("household, signed", load.milter)
+        site.contest("SpamAssassin, signed", load.milter, warm_up="warm-up, signed")
+        site.contest("household, signed", load.milter, warm_up="warm-up, signed")
         passes = [daemon.metric("facts_total", fact=fact) for fact in _PASSES]
         load.expect(min(passes) > 0.95 * daemon.metric("messages_total"), passes)
     daemon.config_file.write_text("")
@@ -175,7 +183,7 @@ def train(site: Site) -> None:
 
 
 def memory(site: Site) -> None:
-    raws, rspamd = site.mail["SpamAssassin"] + site.mail["household"], site.rspamd
+    raws, rspamd = site.mail["SpamAssassin"] + site.mail["household"] * 3, site.rspamd
     rspamd.restart()
     load.measure(load.spamd, rspamd.scanner, [], raws)
     with site.daemon as daemon:
@@ -223,7 +231,7 @@ def workers(site: Site) -> None:
     def seconds(count: int) -> float:
         site.daemon.flags += ["--workers", str(count)]
         with site.daemon as daemon:
-            port, raws = daemon.addresses["smtp"].port, site.mail["household"]
+            port, raws = daemon.addresses["smtp"].port, site.mail["household"] * 3
             return 1 / max(load.measure(load.smtp_reused, port, [], raws).rate for _ in range(ROUNDS))
 
     one, two = seconds(1), seconds(2)
