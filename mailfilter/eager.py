@@ -1,7 +1,6 @@
 """Starting a coroutine at once, as Python 3.12's eager tasks do.
 
-Most messages are answered without waiting for anything, and so are look-ups whose answers are cached. A task
-or a timer for such work would cost a good part of what the work does.
+With its answers cached a look-up never waits, and a task or a timer for it would cost more than it does.
 """
 
 from collections.abc import Coroutine, Generator
@@ -32,7 +31,7 @@ class Waiting(Generic[T]):
 
 
 def start(coroutine: Coroutine[Any, Any, T]) -> T | Waiting[T]:
-    """The result, unless it has to wait. Before that wait it must not need a task, as timeouts do."""
+    """The result, unless it has to wait. It must not rely on its current task, which may change."""
     try:
         return Waiting(coroutine, coroutine.send(None))
     except StopIteration as finished:

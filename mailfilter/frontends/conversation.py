@@ -1,4 +1,4 @@
-"""A milter, spamd or Rspamd connection: read in callbacks, with a task only for a message that waits."""
+"""A connection of the milter or spamd protocol: read in callbacks, with a task only for each message."""
 
 import asyncio
 import socket
@@ -6,7 +6,6 @@ from collections.abc import Coroutine
 from time import monotonic
 from typing import cast
 
-from mailfilter import eager
 from mailfilter.config.serving import Peers
 from mailfilter.frontends import connections
 from mailfilter.frontends.connections import Lease, LimitError
@@ -71,11 +70,10 @@ class Conversation(asyncio.Protocol):
         spool, self.spool = self.spool, Spool(self.services.budget)
         return spool
 
-    def work_on(self, work: Coroutine[None, None, None]) -> None:
+    def in_background(self, work: Coroutine[None, None, None]) -> None:
         """Answer a message. The connection keeps its place until that is done."""
         self.lease.working = True
-        if waiting := eager.start(self._run(work)):
-            self._task = asyncio.ensure_future(waiting)
+        self._task = asyncio.create_task(self._run(work))
 
     async def _run(self, work: Coroutine[None, None, None]) -> None:
         try:

@@ -62,7 +62,7 @@ class Exchange(Conversation):
 
     def answer(self, respond: Callable[[], Awaitable[Response]], codec: Codec | None = None) -> None:
         self._reading = False
-        self.work_on(self._answer(respond, codec))
+        self.in_background(self._answer(respond, codec))
 
     async def _answer(self, respond: Callable[[], Awaitable[Response]], codec: Codec | None) -> None:
         try:

@@ -216,7 +216,7 @@ class Checks:
         return found
 
     async def _in_time(self, waiting: eager.Waiting[Facts], began: float) -> Facts | str:
-        await asyncio.sleep(0)  # the message may have had no task until now, and the limit needs one
+        """Only a check that waits gets a timer."""
         limit = asyncio.timeout(began + self._seconds - monotonic())
         try:
             async with limit:

@@ -1,7 +1,6 @@
 """One connection from a mail server, which may carry many messages."""
 
 import logging
-from collections.abc import Callable, Coroutine
 from functools import partial
 from time import monotonic
 from typing import Self
@@ -63,8 +62,6 @@ class MilterSession(Conversation):
         self._sender = b""
         self._recipients: list[bytes] = []
         self._in_body = False
-        self._ended: Callable[[], Coroutine[None, None, None]] | None = None
-        """Answers the message that has just ended, once the packets that came with it have been read."""
         self.lease.hand_over = self._hand_over
 
     @classmethod
@@ -108,9 +105,6 @@ class MilterSession(Conversation):
         except wire.ProtocolError as error:
             log.warning("milter client %s sent %s", self.peer, error)
             self.hang_up()
-        if ended := self._ended:
-            self._ended = None
-            self.work_on(ended())
 
     def _step(self, command: bytes, data: bytes) -> None:
         if self.lease.working and command not in b"AQ":
@@ -180,8 +174,7 @@ class MilterSession(Conversation):
             queue_id=wire.text_in(self._macros.get(b"i", b"")),
         )
         origin = Origin(self._sender, self._recipients)
-        self._ended = partial(self._answer, self.take_spool(), envelope, origin, strongest)
-        self.lease.working = True
+        self.in_background(self._answer(self.take_spool(), envelope, origin, strongest))
         self._forget_message()
         self._macros = {}
 
