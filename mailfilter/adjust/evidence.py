@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from mailfilter.adjust.adjustment import Adjustment, Case
 from mailfilter.adjust.kinds import SOUND, Profile
 from mailfilter.adjust.senders.relation import Relation
+from mailfilter.adjust.senders.reputation import is_unopposed
 from mailfilter.api.features import token_ids
 from mailfilter.scoring.experience import Experience
 from mailfilter.scoring.result import log_odds_of
@@ -25,7 +26,8 @@ def evidence(case: Case, recipient: str, snapshots: "Snapshots") -> Iterator[Adj
     if not experience or vote is None or vote < SURE_HAM:
         return
     profile = case.once(Profile.of, case.message)
-    credit, caveat = _credit(case, recipient, snapshots)
+    relation = Relation(case, recipient, snapshots.ourselves, snapshots.known) if case.facts else None
+    credit, caveat = _credit(relation)
     weight = profile.weight(experience.weights, credit)
     odds, stretch = log_odds_of(vote), log_odds_of(case.result.stretch or 0)
     if log_odds := experience.trust * weight + experience.offsets[profile.kind]:
@@ -36,23 +38,25 @@ def evidence(case: Case, recipient: str, snapshots: "Snapshots") -> Iterator[Adj
         yield Adjustment("padding", sentence, stretch - odds)
         odds = stretch
     bar = experience.bars.get(profile.kind)
-    if not credit or bar is None or weight >= bar:
+    if not credit or bar is None:
         return
     # This leaves the score between 0.5 and 0.63, and the sounder message lower.
-    excess = odds + log_odds - exp(weight - bar) / 2
-    if excess > 0 and token_ids([case.message.sender]).item() not in experience.spammers:
-        sentence = f"It looks sound, and the filter has learned too few good {profile.kind} to call it spam."
-        yield Adjustment("untaught", sentence, -excess)
+    excess = odds + log_odds - exp(min(weight - bar, 0)) / 2
+    if excess <= 0 or token_ids([case.message.sender]).item() in experience.spammers:
+        return
+    untaught = f"the filter has learned too few good {profile.kind} to call it spam."
+    if weight < bar:
+        yield Adjustment("untaught", f"It looks sound, and {untaught}", -excess)
+    elif relation and profile.kind in experience.untaught and is_unopposed(relation):
+        yield Adjustment("untaught", f"Its sender is established here, and {untaught}", -excess)
 
 
-def _credit(case: Case, recipient: str, snapshots: "Snapshots") -> tuple[float, str]:
+def _credit(relation: Relation | None) -> tuple[float, str]:
     """How much the traits that speak for the message count, since a forger can copy them all, and why."""
-    if case.facts:
-        relation = Relation(case, recipient, snapshots.ourselves, snapshots.known)
-        if not relation.credible:
-            return 0.0, " That counts for nothing, since the sender seems to be forged."
-        if relation.sender.unauthenticated:
-            return 0.5, " That counts half, since nothing proves the sender."
+    if relation and not relation.credible:
+        return 0.0, " That counts for nothing, since the sender seems to be forged."
+    if relation and relation.sender.unauthenticated:
+        return 0.5, " That counts half, since nothing proves the sender."
     return 1.0, ""
 
 

@@ -13,12 +13,14 @@ from mailfilter.adjust.personal import Preference, Preferences, UserTable, Wish,
 from mailfilter.adjust.snapshots import Snapshots
 from mailfilter.config import Config
 from mailfilter.config.ensemble import EnsembleConfig, MemberConfig
+from mailfilter.labels import provenance
 from mailfilter.pipeline.parts import Parts
 from mailfilter.pipeline.stages import Pipeline
 from mailfilter.scoring import storage
 from mailfilter.scoring.result import Result, shifted
 from mailfilter.training.fit import train
 from tests.support.hard_mail import letter, letters, newsletter, pitch, receipt, words
+from tests.support.office import Office, passing
 from tests.support.site import Site
 
 NEW = range(500, 520)
@@ -140,6 +142,37 @@ def test_an_address_that_was_labelled_spam_is_not_spared(taught):
     site = taught(LETTERS + PITCHES + [(unwanted(1).replace(b"1.com", b".com"), True)])
     assert site.judge_stored(unwanted(500)).verdict is Verdict.SPAM
     assert site.judge_stored(unwanted(500).replace(b"pest", b"shop")).verdict is Verdict.UNSURE
+
+
+def test_an_established_sender_of_an_untaught_kind_is_spared_until_people_junk_it(
+    office, taught, registry, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(provenance, "_HISTORY_SECONDS", 0)
+    site = Site(tmp_path)
+    site.configure('policy.trusted_authserv_ids = ["mx.example.com"]\n')
+    raw = pitch(500)
+    sender = Message(raw).sender
+    domain = sender.partition("@")[2]
+
+    def is_spared(facts, pipeline=office):
+        snapshots = Snapshots(site.config, registry)
+        snapshots.refresh()
+        snapshots.model = pipeline.snapshots.model
+        case = Case(Message(raw), Envelope(), facts, Result(0.999, threshold=0.9))
+        return shifted(0.999, sum(each.log_odds for each in evidence(case, "", snapshots))) < 0.63
+
+    assert not is_spared(passing(domain))
+    Office(site.state).establish(sender)
+    assert is_spared(passing(domain))
+    assert not is_spared({"spf:none": domain, "dkim:none": ""})
+    assert not is_spared(
+        passing(domain), taught(LETTERS + PITCHES + [(receipt(n), False) for n in range(25)])
+    )
+    verified = f"Authentication-Results: mx.example.com; spf=pass smtp.mailfrom={domain}\r\n".encode()
+    for user, still_spared in ("ann", True), ("eve", True), ("zoe", False):
+        site.run("learn", "--spam", "-", "--user", f"{user}@example.com", stdin=verified + raw)
+        site.run("reputation", "show", domain)
+        assert is_spared(passing(domain)) is still_spared
 
 
 def test_a_kind_is_taught_by_many_senders_and_not_by_many_messages(office, taught):

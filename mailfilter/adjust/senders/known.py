@@ -84,14 +84,21 @@ class Known:
 
     def labelled(self, kind: Kind, owner: str, name: str) -> tuple[int, int]:
         """How many ham and spam labels count. Against an established sender, users' reports do not."""
-        rows = self._rows("SELECT ham, spam, reports FROM labelled WHERE key = ?", key(kind, owner, name))
-        ham, spam, reports = rows[0] if rows else (0, 0, 0)
+        ham, spam, reports = self._labels(kind, owner, name)
         return ham, spam if not reports or self.established(kind, name) else spam + reports
+
+    def junked(self, kind: Kind, name: str) -> bool:
+        """Whether the administrator, or enough users, have labelled any of its mail as spam."""
+        return any(self._labels(kind, SITE, name)[1:])
 
     def established(self, kind: Kind, name: str) -> bool:
         """Whether this address, domain or list has been authenticating here for some time."""
         seen = self.seen(kind, SITE, name)
         return seen is not None and seen.established
+
+    def _labels(self, kind: Kind, owner: str, name: str) -> tuple[int, ...]:
+        rows = self._rows("SELECT ham, spam, reports FROM labelled WHERE key = ?", key(kind, owner, name))
+        return tuple(rows[0]) if rows else (0, 0, 0)
 
     def _rows(self, query: str, wanted: str) -> list[sqlite3.Row]:
         if self._path is None:

@@ -36,3 +36,15 @@ def reputation(relation: Relation) -> Iterator[Adjustment]:
             sentence = f"The {kind} {name} has sent authenticated mail here for {seen.days} days."
             yield Adjustment("established", sentence, _ESTABLISHED)
             return
+
+
+def is_unopposed(relation: Relation) -> bool:
+    """Whether the proven sender is established here, and people have not junked its mail."""
+    sender, known = relation.sender, relation.known
+    for kind, _, name, _ in relation.once(identities, sender):
+        if kind is Kind.ADDRESS or (kind is Kind.DOMAIN and sender.organisation):
+            if known.junked(kind, name):
+                return False
+            if known.established(kind, name):
+                return True
+    return False
