@@ -84,7 +84,6 @@ def publish(db: Connection, new: Version, content: bytes) -> None:
     db.execute(models.insert().values(row))
     db.execute(site.update().values(model=new.version, rolled_back=False, forced=False))
     db.execute(models.delete().where(models.c.version.in_([old.version for old in versions(db)[KEPT:]])))
-    corrections.release(db, new.revision, new.facts.threshold)
 
 
 def note(db: Connection, outcome: TrainingOutcome, detail: str, attempted: str | None) -> None:

@@ -36,7 +36,9 @@ from mailfilter.training.sampling import SAMPLE, draw, hardest
 class Trained:
     model: Model
     scores: Floats
-    """Each example's score from a fit that did not see it."""
+    """Each example's vote from a fit that did not see it."""
+    threshold: float
+    """Where these votes would count as spam. The model's own threshold is for adjusted scores."""
 
 
 def train(
@@ -66,9 +68,8 @@ def train(
         if isinstance(fitted, Member) and isinstance(earlier, Member):
             fitted = replace(fitted, slope=earlier.slope, offset=earlier.offset)
         members[name] = fitted
-    return Trained(
-        replace(first.model, examples=counts, members=members, tables=build_tables(members)), scores
-    )
+    model = replace(first.model, examples=counts, members=members, tables=build_tables(members))
+    return Trained(model, scores, first.threshold)
 
 
 def fit(dataset: Dataset, config: EnsembleConfig, registry: Registry, progress: Progress = silent) -> Trained:
@@ -110,7 +111,7 @@ def fit(dataset: Dataset, config: EnsembleConfig, registry: Registry, progress: 
         tables=build_tables(members),
         **weighing,
     )
-    return Trained(model, scores)
+    return Trained(model, scores, thresholds(scores, dataset.labels)[0])
 
 
 class Weighing(TypedDict):

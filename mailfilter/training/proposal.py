@@ -28,6 +28,7 @@ class Contender(NamedTuple):
     model: Model
     held_out: dict[Example, float]
     """The examples that it was trained on, each with a score from a fit that did not see it."""
+    threshold: float
     objection: guard.Objection | None
 
 
@@ -38,6 +39,8 @@ class Proposal(NamedTuple):
     data: bytes
     objection: str | None
     scores: dict[str, float]
+    threshold: float
+    """Where those scores, which are votes before any adjustment, would count as spam."""
     standings: dict[str, Standing | None]
     first_right: dict[str, bool]
 
@@ -71,7 +74,7 @@ class Proposer:
             log.warning("set aside %s labels: %s", f"{len(suspects):,}", contender.objection.why)
             standings |= {each.identity: Standing.CONTRADICTED for each in suspects}
             contender = passed
-        model, held_out, objection = contender
+        model, held_out, threshold, objection = contender
         self._node.installer.try_out(data := storage.dumps(model))
         aside = [each for each in stored if standings.get(each.identity) not in (None, Standing.CONFIRMED)]
         scores = guard.scored(self._db, model, aside, self._node.deadline) | held_out
@@ -85,9 +88,10 @@ class Proposer:
             data,
             objection.why if objection else None,
             {each.identity: score for each, score in scores.items()},
+            threshold,
             {each.identity: new for each in stored if (new := standings.get(each.identity)) != each.standing},
             {
-                each.identity: guard.is_right(each, score, model.threshold)
+                each.identity: guard.is_right(each, score, threshold)
                 for each, score in held_out.items()
                 if objection or each.first_right is None  # A model that is forced through is the new measure.
             },
@@ -120,4 +124,5 @@ class Proposer:
         labelled = examples.TrainingSet(self._db, chosen)
         trained = train(labelled, node.config.ensemble, node.registry, self._progress, call=node.deadline)
         held_out = dict(zip(chosen, trained.scores.tolist(), strict=True))
-        return Contender(trained.model, held_out, self._guard.objection(held_out, trained.model.threshold))
+        objection = self._guard.objection(held_out, trained.threshold)
+        return Contender(trained.model, held_out, trained.threshold, objection)

@@ -61,4 +61,5 @@ def _offer(db: Connection, proposal: Proposal, force: bool) -> TrainingReport:
     examples.save(db, "first_right", proposal.first_right, revision)
     corrections.follow_standings(db)
     models.publish(db, proposal.version, proposal.data)
+    corrections.release(db, revision, proposal.threshold)
     return TrainingReport(TrainingOutcome.PUBLISHED, proposal.version.version)
