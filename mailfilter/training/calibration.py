@@ -6,12 +6,11 @@ from scipy.special import expit, logit, ndtr, stdtr
 
 from mailfilter.api.features import Floats, Labels
 
-JUNKED_HAM = 1.6e-3
-"""The share of held-out good mail that may reach the spam threshold. Held-out mail is harder than live mail,
-as its near-duplicates are held out with it: live, about one in a thousand does."""
+JUNKED_HAM = 1e-3
+"""The share of held-out good mail that may reach the spam threshold."""
 REJECTED_HAM = JUNKED_HAM / 100
-CAUTION = 16
-"""With this many examples of the scarcer class, the shares are halved."""
+CAUTION = 15
+"""With this many examples of the scarcer class, the shares are halved. With 50 it hardly matters."""
 LOPSIDED = 5
 """With more ham to each spam than this, the shares shrink in proportion."""
 EXAMPLES_TO_REJECT = 200
@@ -30,15 +29,16 @@ def sigmoid(margins: Floats, labels: Labels) -> tuple[float, float]:
     if spread < 1e-9:
         return 0.0, 0.0
     scaled = (margins - margins.mean()) / spread
-    ham, spam = np.bincount(labels)
-    targets = np.where(labels, (spam + 1) / (spam + 2), 1 / (ham + 2))
-    weights = np.where(labels, ham, spam) * (ham + spam) / (2 * ham * spam)
+    # Each class counts as much as the scarcer one. Much ham says nothing of how far spam can stray.
+    counts = np.bincount(labels)
+    targets = (labels * counts.min() + 1) / (counts.min() + 2)
+    weights = counts.min() / counts[labels]
 
     def loss(fit: Floats) -> float:
         slope, offset, floor, ceiling = fit
         chance = np.clip(floor + (1 - floor - ceiling) * expit(slope * scaled + offset), _DOUBT, 1 - _DOUBT)
         return float(
-            -weights @ (targets * np.log(chance) + (1 - targets) * np.log1p(-chance)) + slope**2 / 50
+            -weights @ (targets * np.log(chance) + (1 - targets) * np.log1p(-chance)) + slope**2 / 100
         )
 
     bounds = [(0, None), (None, None), (0, _MOST_MISLABELLED), (0, _MOST_MISLABELLED)]
@@ -57,13 +57,12 @@ def thresholds(scores: Floats, labels: Labels) -> tuple[float, float | None]:
     odds = logit(np.clip(scores, _DOUBT, 1 - _DOUBT))
     ham, spam = np.sort(odds[labels == 0]), np.sort(odds[labels == 1])
     scarcer = min(len(ham), len(spam))
-    implied, distances = _implied(spam, _prior(labels)), _distances(ham)
+    caution, surplus = 1 + (CAUTION / scarcer) ** 2, max(len(ham) / len(spam) / LOPSIDED, 1)
+    implied, distances = _implied(spam, _prior(labels)) * surplus, _distances(ham)
     # Few examples never give high odds, however cleanly they separate. Then the gap itself is the evidence:
     # from half way to the typical spam, it is enough that ham with very heavy tails would not get there.
     implied = np.where(np.median(spam) / 2 < _CUTS, np.minimum(implied, stdtr(3, -distances)), implied)
-    estimates = implied, _observed(ham, spam), ndtr(-distances)
-    caution = (1 + CAUTION / scarcer) * max(len(ham) / len(spam) / LOPSIDED, 1)
-    junked = np.max(estimates, axis=0) * caution
+    junked = caution * np.max([implied, _observed(ham, spam) * surplus, ndtr(-distances) * surplus], axis=0)
 
     def lowest(share: float) -> float:
         return float(expit(_CUTS[junked > share].max(initial=_CUTS[0])))

@@ -70,3 +70,10 @@ def test_wrong_labels_do_not_flatten_the_sigmoid():
     clean, _ = sigmoid(*labelled(ham, spam))
     noisy, _ = sigmoid(*labelled(np.append(ham, bell(30, 1, 0.5)), np.append(spam, bell(30, -1, 0.5))))
     assert noisy > 0.85 * clean
+
+
+def test_much_ham_does_not_make_the_sigmoid_surer_than_its_few_spam_allow():
+    def slope(hams):
+        return sigmoid(*labelled(bell(hams, -1, 0.2), bell(17, 1, 0.2)))[0]
+
+    assert slope(600) < 1.5 * slope(17)
