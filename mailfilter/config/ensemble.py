@@ -31,12 +31,16 @@ class MemberConfig(Section, frozen=True):
     """The share of spam that is learned a second time with good mail's text added."""
     borrowing: Annotated[float, Meta(ge=0, le=1)] = 0.0
     """The share of spam that is learned a second time under good mail's header."""
+    strangers: Annotated[float, Meta(ge=0, le=1)] = 0.0
+    """The share of good mail that is learned a second time without its rare features."""
     good_words: Share = 1.0
     """A factor on the text features that are commoner in good mail, since a spammer can add those."""
 
 
 def default_members() -> dict[str, MemberConfig]:
-    def member(classifier: str, cost: float, selector: str, padding: float, *texts: str) -> MemberConfig:
+    def member(
+        classifier: str, cost: float, selector: str, padding: float, good_words: float, *texts: Part
+    ) -> MemberConfig:
         return MemberConfig(
             classifier={"name": classifier, "C": cost, "intercept": False},
             extractors=(*texts, "headergrams"),
@@ -46,13 +50,15 @@ def default_members() -> dict[str, MemberConfig]:
             contrast=0.4,
             padding=padding,
             borrowing=0.1,
-            good_words=0.5,
+            strangers=1.0,
+            good_words=good_words,
         )
 
+    letters, words = {"name": "chargrams", "limit": 1500}, {"name": "wordpairs", "limit": 1500}
     return {
-        "letters": member("logistic", 3000, "df", 0.15, "chargrams"),
-        "words": member("svm", 10, "ig", 0.8, "wordpairs"),
-        "both": member("ridge", 10, "bns", 0.6, "chargrams", "wordpairs"),
+        "letters": member("logistic", 3000, "df", 0.15, 0.5, letters),
+        "words": member("svm", 10, "ig", 0.6, 0.35, words),
+        "both": member("ridge", 3, "bns", 0.6, 0.35, letters, words),
     }
 
 

@@ -79,9 +79,8 @@ def fit_member(dataset: Dataset, config: MemberConfig, registry: Registry) -> Me
     columns = select(dataset, config, registry)
     if not len(columns.scale):
         return Member(columns, Linear(columns.scale, 0.0))
-    disguises = Disguises.draw(dataset, config.padding, config.borrowing)
-    labels = np.append(np.ones(len(disguises), dataset.labels.dtype), dataset.labels)
-    classifier.fit(matrix(columns, dataset, disguises), labels)
+    disguises = Disguises.draw(dataset, config)
+    classifier.fit(matrix(columns, dataset, disguises), np.append(disguises.labels, dataset.labels))
     return Member(columns, _linear(classifier) or classifier)
 
 

@@ -18,7 +18,7 @@ from tests.support.mail import compose, examples, ham, spam
 
 def test_default_members_differ_in_every_role():
     members = EnsembleConfig().members.values()
-    for role in (lambda m: m.extractors, lambda m: m.selector, lambda m: m.classifier["name"]):
+    for role in (lambda m: str(m.extractors), lambda m: m.selector, lambda m: m.classifier["name"]):
         assert len(set(map(role, members))) == len(members) >= 3
 
 
@@ -103,7 +103,7 @@ def test_a_failed_extractor_adds_nothing_and_forbids_rejection(model, extractor)
 
 
 def test_with_no_majority_left_the_message_is_unscanned(model):
-    broken = {"headergrams": None, "wordpairs": None}
+    broken = dict.fromkeys(model.members["words"].extractors)
     one_failed = replace(model, extractors=model.extractors | broken).score(Message(spam(999)))
     assert one_failed.failed_members == ("words",)
     assert one_failed.score == min(one_failed.votes["letters"], one_failed.votes["both"])
