@@ -21,8 +21,8 @@ Judgement = tuple[float, bool]
 # Every module that would look something up, or that needs more than one message to judge one.
 _MODULES_OFF = """
 antivirus arc asn bimi clickhouse dcc dkim dkim_signing dmarc elastic emails external_services fuzzy_check
-greylist history_redis metadata_exporter metric_exporter mid multimap mx_check neural p0f ratelimit rbl
-replies reputation rspamd_update spamtrap spf surbl url_redirector whitelist
+greylist hfilter history_redis metadata_exporter metric_exporter mid multimap mx_check neural p0f
+ratelimit rbl replies reputation rspamd_update spamtrap spf surbl url_redirector whitelist
 """.split()  # noqa: SIM905
 
 
@@ -106,6 +106,8 @@ def rspamd(workers: int = 1, nameserver: str = "") -> Iterator[Rspamd]:
         "classifier-bayes.conf": 'backend = "redis";',
         "options.inc": f'dns {{ nameserver = ["{nameserver}"]; timeout = {patience}s; }}\n'
         "disable_monitoring = true;",
+        # Stored mail is old through no fault of its own.
+        "groups.conf": 'symbols { "DATE_IN_PAST" { weight = 0; } }',
         "logging.inc": 'type = "console";',
         "phishing.conf": "openphish_enabled = false; phishtank_enabled = false; exceptions {};",
         "mime_types.conf": 'file = ["$CONFDIR/maps.d/mime_types.inc"];',
