@@ -9,7 +9,6 @@ from typing import Any
 
 import click
 
-from mailfilter.api.verdict import Verdict
 from mailfilter.durations import DAY, HOUR
 from mailfilter.store.record import Query
 
@@ -40,7 +39,6 @@ def with_query(function: Callable[..., None]) -> Callable[..., None]:
     @click.option("--subject", default="", metavar="TEXT", help="Any part of it.")
     @click.option("--since", callback=_moment, metavar="TIME", help="Such as 2h, 7d or '2027-01-31 14:00'.")
     @click.option("--until", callback=_moment, metavar="TIME", help="The same forms.")
-    @click.option("--verdict", type=click.Choice([each.value for each in Verdict]))
     @click.option("--limit", type=click.IntRange(1), metavar="N", help="Only the newest N.")
     @functools.wraps(function)
     def wrapper(*settings: Any, **arguments: Any) -> None:

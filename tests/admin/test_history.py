@@ -105,14 +105,13 @@ def test_explain_names_whose_label_decided(daemon):
     assert "flo@example.com labelled" in daemon.ask("explain", found["id"])
 
 
-def test_quarantine_list_takes_the_limit_and_verdict_of_history(daemon):
+def test_quarantine_list_takes_a_limit(daemon):
     for number in range(3):
         with closing(Milter(daemon.listeners.milter)) as milter:
             assert milter.send(spam(710 + number), recipients=[b"<hal@example.com>"]) == [b"d"]
     listing = "quarantine", "list", "--to", "hal@example.com"
-    held = rows(daemon, *listing, "--verdict", "spam")
+    held = rows(daemon, *listing)
     assert len(held) == 3 and rows(daemon, *listing, "--limit", "2") == held[1:]
-    assert not rows(daemon, *listing, "--verdict", "ham")
 
 
 def test_mail_held_by_the_milter_is_released_with_its_origin_to_the_daemons_next_hop(daemon, hop):

@@ -5,6 +5,7 @@ from itertools import islice
 
 import click
 
+from mailfilter.api.verdict import Verdict
 from mailfilter.cli.options import json_option
 from mailfilter.cli.searching import with_query
 from mailfilter.cli.storing import with_store
@@ -15,6 +16,7 @@ from mailfilter.store.record import Query, Record, local_time
 
 
 @click.command("history")
+@click.option("--verdict", type=click.Choice([each.value for each in Verdict]))
 @click.option("--disagreements", is_flag=True, help="Only mail that another filter judged otherwise.")
 @json_option
 @with_query
