@@ -21,7 +21,8 @@ def as_users_folders(config: Config, matches: Iterable[Folder]) -> list[Folder]:
         path = os.path.abspath(match.path)
         if match.wild and os.path.islink(path):  # Its user could have pointed it at somebody else's mail.
             continue
-        if os.path.isfile(path) or users.is_other_format(path):
+        # One user's odd folder must not stop the rest, so among a glob's matches it is only skipped.
+        if not match.wild and (not os.path.isdir(path) or users.is_other_format(path)):
             raise MailfilterError(f"{match.path} is not a Maildir folder, which --junk needs")
         above = [name for name in match.wild if name != os.path.basename(path)]
         folders.append(
@@ -37,3 +38,8 @@ def learn_moves(node: Node, folders: Sequence[Folder], progress: Progress) -> in
     with node.database.read() as db:
         tally = examples.tally(db)
     return sum(tally[source, "spam"] for source in {folder.source for folder in folders})
+
+
+def count_messages(config: Config, folders: Iterable[Folder]) -> int:
+    """How many messages lie in the folders, whoever put them there."""
+    return sum(isinstance(entry, str) for folder in folders for entry in users.listing(config, folder))

@@ -287,7 +287,7 @@ def test_the_first_model_learns_users_moves_as_theirs_and_nothing_that_a_filter_
         server.write(f"{users['ann']}/cur/news{number}", pitch(code=number, topic=number))
         server.write(f"{users['bob']}/.Junk/cur/news{number}", pitch(code=number, topic=20 + number))
     said, site = offered_learn(server)
-    assert "46 ham, 46 spam, 36 skipped" in said and "first model" not in said
+    assert "46 ham, 46 spam, 36 skipped" in said and "learn --spam" not in said
     spam_by_source = {row["source"]: row["spam"] for row in site.rows("examples", "sources") if row["spam"]}
     assert spam_by_source == {f"user:{name}@example.com": 22 if name == "bob" else 12 for name in users}
     site.run("train")
@@ -303,6 +303,13 @@ def test_a_site_whose_junk_only_a_filter_filled_is_told_how_to_get_a_model(tmp_p
     assert site.status()["examples"] == {"ham": 1, "spam": 0}
     site.run("learn", "--spam", tmp_path / ann / ".Junk")
     assert site.status()["examples"] == {"ham": 1, "spam": 1}
+
+
+def test_a_site_with_barely_enough_moves_is_told_that_most_of_junk_was_left_out(tmp_path):
+    ann = "var/vmail/example.com/ann"
+    files = {f"{ann}/.Junk/cur/{n}": (b"X-Spam: Yes\r\n" if n >= 12 else b"") + spam(n) for n in range(40)}
+    said, _ = offered_learn(Server(tmp_path, {f"{ann}/cur/1": ham(1), **files}))
+    assert "learned 12 of the 40 in Junk" in said and "learn --spam" in said
 
 
 def test_the_digest_timer_comes_with_digests_and_goes_with_the_rest(tmp_path):

@@ -168,11 +168,21 @@ def test_junk_of_any_name_is_no_ham_and_a_link_to_other_mail_is_no_junk(site):
 
 def test_learn_refuses_junk_that_it_cannot_judge(site):
     path = site.drop("saved", spam(1))
-    for given in (path, path.parent):
+    for given in (path, path.parent, "-"):
         with pytest.raises(MailfilterError, match="not a Maildir"):
             site.run("learn", "--junk", given)
     with pytest.raises(MailfilterError, match="does not go with --user"):
         site.run("learn", "--junk", path.parent, "--user", "ann")
+
+
+def test_one_users_odd_junk_does_not_keep_the_others_from_being_learned(site, caplog):
+    site.drop("homes/ann/.Junk/dbox-Mails", spam(1))
+    site.drop("homes/bob/.Junk/cur", spam(2))
+    (site.state / "homes/eve").mkdir()
+    (site.state / "homes/eve/.Junk").write_bytes(spam(3))
+    site.run("learn", "--junk", site.state / "homes/*/.Junk")
+    assert [site.label(spam(number)) for number in (1, 2, 3)] == [None, "spam", None]
+    assert "ann/.Junk: not-maildir" in caplog.text and "eve/.Junk" in caplog.text
 
 
 def once_before(monkeypatch, owner, name, act):

@@ -28,6 +28,8 @@ from mailfilter.store.lesson import Label, source_of
 Given = tuple[Message, Label, str]
 """With its source."""
 _DAEMON_SECONDS = 2.0
+_AMPLE_SPAM = 300
+"""With fewer examples of spam, a model is cautious and misses much."""
 
 
 @click.command("learn")
@@ -171,16 +173,23 @@ def _record_with_junk(
 
     folders = given_junk.as_users_folders(config, junk)
     node = open_node(config)
-    counts["spam"] += given_junk.learn_moves(node, folders, progress)
+    moved = given_junk.learn_moves(node, folders, progress)
+    counts["spam"] += moved
     _record(config, labelled)
     with node.database.read() as db:
         spam = examples.by_label(examples.tally(db))["spam"]
+    in_junk = given_junk.count_messages(config, folders)
     if spam < MIN_EXAMPLES:
-        warn(
-            f"a first model needs {MIN_EXAMPLES - spam} more spam, since mail that a filter put in Junk "
-            "teaches nothing. Wait for users to move some, or look through a Junk folder, take any good "
-            "mail out, and give it to `learn --spam`."
-        )
+        lack = f"A first model needs {MIN_EXAMPLES - spam} more spam"
+    elif spam < min(_AMPLE_SPAM, in_junk / 2):
+        lack = "With so little spam, the model will miss much"
+    else:
+        return "recorded"
+    warn(
+        f"learned {moved:,} of the {in_junk:,} in Junk; mail that a filter put there teaches nothing. "
+        f"{lack}. Wait for users to move more, or look through a Junk folder, take any good mail out, and "
+        "give it to `learn --spam`."
+    )
     return "recorded"
 
 
