@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Iterator
 from itertools import islice
 
-from mailfilter.mail.budget import Buffer
+from mailfilter.mail.budget import SEARCH_BYTES, Buffer
 from mailfilter.mail.charsets import from_base64
 from mailfilter.mail.content import Attachment
 from mailfilter.mail.lookalikes import undisguise
@@ -77,7 +77,9 @@ def _opened(message: Message) -> Iterator[tuple[str, bytes]]:
 def _ends_of_zips(raw: Buffer) -> Iterator[bytes]:
     """A zip's listing is at its end, which can be found without parsing: base64 has no dashes."""
     raw, end = bytes(raw) if isinstance(raw, memoryview) else raw, 0
-    while (start := raw.find(_ZIP_IN_BASE64, end)) >= 0 and (end := raw.find(b"-", start)) >= 0:
+    while (start := raw.find(_ZIP_IN_BASE64, end, end + SEARCH_BYTES)) >= 0:
+        if (end := raw.find(b"-", start)) < 0:
+            return
         yield from_base64(bytes(raw[max(start, raw.find(b"\n", max(0, end - _END_BYTES))) : end]))
 
 
