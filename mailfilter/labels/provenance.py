@@ -30,22 +30,26 @@ def take_over_facts(config: Config, database: Database) -> bool:
         if not missing:
             return False
         raws = examples.read_bodies(db, missing)
-        messages = {identity: header_of(raws.get(identity, b"")) for identity in missing}
         records = history.latest_by_identity(db, missing)
-        records |= {key: found for key, each in messages.items() if (found := _named_record(db, each))}
-    taken = []
-    for identity, message in messages.items():
-        if record := records.get(identity):
-            client = None if record.outbound else record.client
-            sender = Sender(message, Envelope(client=client, sender=record.sender), record.facts)
-        else:
-            sender = stored_sender(config, message)
-        route = [Sighting(Kind.ROUTE, SITE, sender.route)] if _was_passed_on(sender) else []
-        route += [] if record else presumed_routes(sender, [SITE])
-        taken.append(origins.Provenance(identity, sender.facts, identities(sender) + route))
+        # One at a time, since hundreds of parsed messages would leave the learner 100 MB larger.
+        taken = [_provenance(config, db, each, raws.get(each, b""), records.get(each)) for each in missing]
     with database.write() as db:
         origins.add(db, taken)
     return len(missing) == _BATCH
+
+
+def _provenance(
+    config: Config, db: Connection, identity: str, raw: bytes, latest: Record | None
+) -> origins.Provenance:
+    message = header_of(raw)
+    if record := _named_record(db, message) or latest:
+        client = None if record.outbound else record.client
+        sender = Sender(message, Envelope(client=client, sender=record.sender), record.facts)
+    else:
+        sender = stored_sender(config, message)
+    route = [Sighting(Kind.ROUTE, SITE, sender.route)] if _was_passed_on(sender) else []
+    route += [] if record else presumed_routes(sender, [SITE])
+    return origins.Provenance(identity, sender.facts, identities(sender) + route)
 
 
 def header_of(raw: bytes) -> Message:
