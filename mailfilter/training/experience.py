@@ -49,9 +49,10 @@ def fit_experience(
         spammers.update(dataset.senders[own_spam & (sums < bars[kind])].tolist())
         if known < TAUGHT:
             untaught.append(kind)
-    if MailKind.LETTERS in bars:
-        # The offset holds the lack of traits against a message, and good letters have few.
-        offsets[MailKind.LETTERS] = min(offsets[MailKind.LETTERS], 0.0)
+        if known < TAUGHT or kind == MailKind.LETTERS:
+            # The offset holds the lack of traits against a message. Good letters have few, and so may
+            # the good mail of a kind that the site has hardly seen.
+            offsets[kind] = min(offsets[kind], 0.0)
     experience = Experience(dict(weights), trust, offsets, bars, sorted(spammers), untaught)
     return experience, expit(odds + [offsets[kind] for kind in kinds])
 

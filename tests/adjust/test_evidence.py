@@ -3,6 +3,7 @@
 from copy import copy
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from mailfilter import Envelope, Message, Verdict
@@ -11,6 +12,7 @@ from mailfilter.adjust.evidence import evidence
 from mailfilter.adjust.kinds import MailKind
 from mailfilter.adjust.personal import Preference, Preferences, UserTable, Wish, personal
 from mailfilter.adjust.snapshots import Snapshots
+from mailfilter.adjust.weights import WEIGHTS
 from mailfilter.config import Config
 from mailfilter.config.ensemble import EnsembleConfig, MemberConfig
 from mailfilter.labels import provenance
@@ -18,6 +20,8 @@ from mailfilter.pipeline.parts import Parts
 from mailfilter.pipeline.stages import Pipeline
 from mailfilter.scoring import storage
 from mailfilter.scoring.result import Result, shifted
+from mailfilter.training.dataset import Dataset
+from mailfilter.training.experience import fit_experience
 from mailfilter.training.fit import train
 from tests.support.hard_mail import letter, letters, newsletter, pitch, receipt, words
 from tests.support.office import Office, passing
@@ -180,6 +184,16 @@ def test_a_kind_is_taught_by_many_senders_and_not_by_many_messages(office, taugh
     one, many = ([(receipt(number, shop), False) for number in range(25)] for shop in ("acme", None))
     assert MailKind.NOTICES in taught(LETTERS + PITCHES + one).snapshots.model.untaught
     assert taught(LETTERS + PITCHES + many).snapshots.model.untaught == [MailKind.NEWSLETTERS]
+
+
+def test_an_untaught_kind_never_starts_from_a_higher_score():
+    examples = [(newsletter(number), False) for number in range(100)] + PITCHES
+    dataset = Dataset.of(examples, {})
+    votes = np.where(dataset.labels, 0.3, 0.01)  # too low, so the offset must make up for them
+    experience, _ = fit_experience(dataset, votes, WEIGHTS)
+    assert experience.untaught == [MailKind.LETTERS, MailKind.NOTICES]
+    assert experience.offsets[MailKind.NEWSLETTERS] > 0
+    assert experience.offsets[MailKind.LETTERS] == experience.offsets[MailKind.NOTICES] == 0
 
 
 def test_an_administrators_rules_are_not_corrected(taught):
