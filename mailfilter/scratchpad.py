@@ -32,18 +32,28 @@ class Scratchpad:
     def _connect(self) -> sqlite3.Connection:
         if not self.path.exists():
             self._connection = None
-            disk.make_folder(self.path.parent)
-            disk.open_private(self.path).close()
+            self._create()
         current = os.getpid(), self.path.stat().st_ino  # A connection must not cross a fork.
         if self._connection is None or self._opened != current:
             self._connection = None
-            connection = sqlite3.connect(self.path, timeout=self._wait, isolation_level=None)
-            connection.executescript(
-                "PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF; PRAGMA secure_delete = ON;"
-                f"PRAGMA journal_size_limit = 4000000; {self._schema}"
-            )
-            self._connection, self._opened = connection, current
+            self._connection, self._opened = self._open(self.path), current
         return self._connection
+
+    def _create(self) -> None:
+        """The file gets its name only once it has its tables, since a reader may open it at any moment."""
+        with disk.lock(disk.make_folder(self.path.parent) / f".{self.path.name}.lock", wait=True):
+            if not self.path.exists():
+                self._remove()  # SQLite would take the log of a deleted file for the new one's.
+                with disk.replacing(self.path, sync=False) as draft:
+                    self._open(Path(draft.name)).close()
+
+    def _open(self, path: Path) -> sqlite3.Connection:
+        connection = sqlite3.connect(path, timeout=self._wait, isolation_level=None)
+        connection.executescript(
+            "PRAGMA synchronous = OFF; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 4000000;"
+            f"{self._schema}; PRAGMA journal_mode = WAL"
+        )
+        return connection
 
     def _remove(self) -> None:
         for suffix in ("-wal", "-shm", ""):
