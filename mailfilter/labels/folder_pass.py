@@ -43,6 +43,9 @@ class FolderPass:
         self._gone: Iterable[int] = ()
         self._present: set[str] = set()
         self._arrivals: dict[int, rescues.Arrival] = {}
+        self._uncounted: set[int] = set()
+        """The files in Junk whose copies an earlier pass did not get to count."""
+        self._junk_changed = 0.0
 
     def whole(self, busy: Container[str] = (), arrived: float = 0) -> None:
         """List the folder. `busy` files are still being written; nothing new came before `arrived`."""
@@ -50,6 +53,9 @@ class FolderPass:
         self._progress(0, None)
         with self._node.database.read() as db:
             known, listed = self._index.stamps(db, None), self._index.listed_at(db)
+            if self._folder.kind == "junk":
+                self._uncounted = {seen.name for seen in self._index.maybe_copied(db) if seen.copies is None}
+                self._junk_changed = users.changed_at(self._folder.path)
         plain = self._folder.kind in ("plain", "reports")
         listing = self._folder.listing() if plain else users.listing(self._node.config, self._folder)
         self._compare(listing, known, busy, max(arrived, listed or 0), first=listed is None)
@@ -87,6 +93,9 @@ class FolderPass:
                     self._seen.append(self._skip(now, Seen(key(path), *UNREAD, 0)))
             elif now != before and path not in busy:
                 fresh.append((path, before is not None))
+            elif self._uncounted and key(path) in self._uncounted:
+                with suppress(FileNotFoundError):
+                    self._arrivals[key(path)] = rescues.Arrival(path, os.stat(path), time.time())
         gone = {} if blind else known  # what cannot be listed may well be there
         former_names = {stamp: name for name, stamp in gone.items()}
         for done, (path, was_known) in enumerate(fresh):
@@ -95,7 +104,7 @@ class FolderPass:
                 status = os.stat(path)
                 former = former_names.get(hash((status.st_size, status.st_mtime_ns)))
                 if self._folder.kind == "junk":
-                    self._arrivals[key(path)] = rescues.Arrival(path, status)
+                    self._arrivals[key(path)] = rescues.Arrival(path, status, time.time())
                     if former and self._follow_rename(former, path):
                         continue
                 # On a first listing, any label that this folder gave came from an earlier copy of it.
@@ -185,10 +194,15 @@ class FolderPass:
             with self._node.database.read() as db:
                 departed = [seen for names in batches(gone) for seen in self._index.get(db, names)]
             departed = [seen for seen in departed if seen.identity not in self._present]
-            for message in rescues.rescued(self._folder, departed):
+            missing = {seen.name for seen in departed}
+            for seen, message in rescues.rescued(self._folder, departed):
+                missing.remove(seen.name)
                 self._intake.add(message, "ham", self._folder.source, time.time())
                 if self._intake.full:
                     self._flush()
+            # A file that was renamed during this pass only seems to be gone, so the next pass looks again.
+            if users.changed_at(self._folder.path) != self._junk_changed:
+                gone = set(gone) - missing
         self._gone = gone
 
     def _before(self, name: int) -> Seen | None:

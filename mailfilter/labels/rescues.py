@@ -4,7 +4,9 @@ A message is rescued if its user keeps more copies of it than while it lay in Ju
 show that: Dovecot copies by hard link, so deleting the copy in Junk touches the original too.
 """
 
+import math
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -27,14 +29,16 @@ class Arrival(NamedTuple):
 
     path: str
     status: os.stat_result
+    found: float
 
 
 class _Copy(NamedTuple):
     message: Message
+    path: str
     status: os.stat_result
 
 
-def rescued(junk: Folder, departed: Sequence[Seen]) -> Iterator[Message]:
+def rescued(junk: Folder, departed: Sequence[Seen]) -> Iterator[tuple[Seen, Message]]:
     """Those of the messages gone from Junk that have since turned up in a folder where mail is kept."""
     departed = [seen for seen in departed if seen.identity]
     if departed and kept_mail_changed(junk, min(seen.arrived for seen in departed)):
@@ -43,32 +47,46 @@ def rescued(junk: Folder, departed: Sequence[Seen]) -> Iterator[Message]:
             copies = kept[seen.identity]
             touched = any(copy.status.st_ctime >= seen.arrived for copy in copies)
             if touched and len(copies) > (seen.copies or 0):
-                yield copies[0].message
+                yield seen, copies[0].message
 
 
 def recounted(junk: Folder, present: Sequence[Seen], arrivals: Mapping[int, Arrival]) -> list[Seen]:
-    """The files in Junk with their copies counted. No count rises, since a new copy may begin a rescue."""
+    """The files in Junk with their copies counted. No count rises, since a new copy may begin a rescue.
+
+    A file gets its first count only if it is among the `arrivals`. Any other may have left Junk already.
+    """
     kept = _kept_copies(junk, present)
     counted = []
     for seen in present:
         copies, arrival = kept[seen.identity], arrivals.get(seen.name)
         count = _count_at(arrival, copies) if arrival else len(copies)
-        if count is not None and (seen.copies is None or count < seen.copies):
+        if arrival if seen.copies is None else count < seen.copies:
             counted.append(seen._replace(copies=count))
     return counted
 
 
-def _count_at(arrival: Arrival, copies: Sequence[_Copy]) -> int | None:
-    """How many of the copies were there when the file was found. Its user may have moved it back since.
-
-    None means that the file was moved or renamed, and the next pass will see which.
-    """
+def _count_at(arrival: Arrival, copies: Sequence[_Copy]) -> int:
+    """How many of the copies were there when the file was found. Its user may have moved it back since."""
     before = arrival.status
     links = [copy.status.st_nlink for copy in copies if os.path.samestat(copy.status, before)]
     gained = max(links, default=before.st_nlink) - before.st_nlink
-    if gained >= 0 and not os.path.lexists(arrival.path):
-        return None
-    return max(len(copies) - max(gained, 0), 0)
+    return max(len(copies) - max(gained, sum(_came_since(arrival, copy) for copy in copies)), 0)
+
+
+def _came_since(arrival: Arrival, copy: _Copy) -> bool:
+    """A new flag changes an old copy's time too, so its name must also be later than the one in Junk.
+
+    A program that moves a file may instead keep its name.
+    """
+    names = [os.path.basename(each.path).partition(":")[0] for each in (arrival, copy)]
+    later = names[0] == names[1] or _named_at(names[0]) < _named_at(names[1])
+    since = max(arrival.status.st_ctime, arrival.found - 1)  # A file's clock is coarser than ours.
+    return later and copy.status.st_ctime > since
+
+
+def _named_at(name: str) -> float:
+    """A name in a Maildir begins with the second in which it was given. Any other counts as the latest."""
+    return int(seconds[0]) if (seconds := re.match("[0-9]+", name)) else math.inf
 
 
 def kept_mail_changed(junk: Folder, since: float) -> bool:
@@ -96,7 +114,7 @@ def _search(folders: Iterable[str], files: Sequence[Seen]) -> dict[str | None, l
             if status.st_size in sizes or int(status.st_mtime) in times:
                 for message in (Message(mail.raw) for mail in read_file(path) if isinstance(mail, Mail)):
                     for identity in wanted.intersection(every_identity(message, former=former)):
-                        found[identity].append(_Copy(message, status))
+                        found[identity].append(_Copy(message, path, status))
     return found
 
 

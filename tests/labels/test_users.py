@@ -5,7 +5,7 @@ import time
 import pytest
 
 from mailfilter.api.errors import MailfilterError
-from mailfilter.labels import rescues
+from mailfilter.labels import folder_pass, rescues
 from mailfilter.mail.message import Message
 from mailfilter.store import history
 from mailfilter.store.database import Database
@@ -244,5 +244,106 @@ def test_a_rescued_message_that_is_opened_while_it_is_sought_is_found(site, monk
     path = move(site, site.drop(f"{ANN}/cur", ham(1)), ".Junk")
     path = path.rename(site.state / ANN / "cur/1:2,")
     once_before(monkeypatch, rescues, "read_file", lambda: path.rename(f"{path}S"))
+    site.scan()
+    assert site.label(ham(1)) == "ham"
+
+
+def delivered_now():
+    """The name that a mail server gives a file which it makes now."""
+    return f"{int(time.time())}.M1P1.mx:2,S"
+
+
+def test_a_copy_back_that_is_half_done_when_the_copies_are_counted_is_a_rescue(site, monkeypatch):
+    inbox = site.drop(f"{ANN}/cur", ham(2)).parent
+    path = site.drop(f"{ANN}/.Junk/cur", ham(1))
+    once_before(monkeypatch, rescues, "recounted", lambda: shutil.copy2(path, inbox / delivered_now()))
+    site.scan()
+    site.scan()
+    path.unlink()
+    site.scan()
+    assert site.label(ham(1)) == "ham"
+
+
+def test_flagging_the_original_while_the_copies_are_counted_begins_no_rescue(site, monkeypatch):
+    original = site.drop(f"{ANN}/cur", spam(1), name="1700000000.M{}.mx:2,")
+    path = site.drop(f"{ANN}/.Junk/cur", spam(1), name="1700000000.M{}.mx:2,")
+    once_before(monkeypatch, rescues, "recounted", lambda: original.rename(f"{original}S"))
+    site.scan()
+    path.unlink()
+    site.scan()
+    assert site.label(spam(1)) == "spam"
+
+
+@pytest.mark.parametrize("copy", [os.link, shutil.copy2])
+def test_opening_junk_while_the_copies_are_counted_and_emptying_it_at_once_is_no_rescue(
+    site, monkeypatch, copy
+):
+    original = site.drop(f"{ANN}/cur", spam(1))
+    (junk := site.state / ANN / ".Junk/cur").mkdir(parents=True)
+    copy(original, path := junk / delivered_now())
+    once_before(monkeypatch, rescues, "recounted", lambda: path.rename(f"{path}a"))
+    site.scan()
+    os.unlink(f"{path}a")
+    original.rename(f"{original}:2,S")
+    site.scan()
+    assert site.label(spam(1)) == "spam"
+
+
+def test_a_copy_that_was_filed_long_before_junk_is_first_read_begins_no_rescue(site, monkeypatch):
+    path = site.drop(f"{ANN}/.Junk/cur", spam(1))
+    site.status()
+    site.drop(f"{ANN}/.Archive/cur", spam(1), name=delivered_now())
+    later = time.time() + 3600
+    monkeypatch.setattr(time, "time", lambda: later)
+    site.scan()
+    path.unlink()
+    site.scan()
+    assert site.label(spam(1)) == "spam"
+
+
+def test_a_move_back_that_keeps_the_files_name_is_a_rescue(site, monkeypatch):
+    inbox = site.drop(f"{ANN}/cur", ham(2)).parent
+    path = site.drop(f"{ANN}/.Junk/cur", ham(1))
+    once_before(monkeypatch, rescues, "recounted", lambda: path.rename(inbox / path.name))
+    site.scan()
+    site.scan()
+    assert site.label(ham(1)) == "ham"
+
+
+def test_a_move_back_is_a_rescue_although_another_recipient_deletes_their_link(site, monkeypatch):
+    inbox = site.drop(f"{ANN}/cur", ham(2)).parent
+    path = site.drop(f"{ANN}/.Junk/cur", ham(1))
+    os.link(path, bobs := site.folder / "bobs")
+    once_before(
+        monkeypatch, rescues, "recounted", lambda: (bobs.unlink(), path.rename(inbox / delivered_now()))
+    )
+    site.scan()
+    site.scan()
+    assert site.label(ham(1)) == "ham"
+
+
+def test_a_message_that_is_flagged_during_a_pass_and_then_moved_back_is_rescued(site, monkeypatch):
+    """A mail client's "not junk" sets a flag, which renames the file, and then moves it."""
+    inbox = site.drop(f"{ANN}/cur", ham(2)).parent
+    path = move(site, site.drop(f"{ANN}/cur", ham(1)), ".Junk", ":2,")
+    path = path.rename(f"{path}S")
+    once_before(monkeypatch, folder_pass, "_stamp", lambda: path.rename(f"{path}a"))
+    site.scan()
+    os.rename(f"{path}a", inbox / "back")
+    site.scan()
+    assert site.label(ham(1)) == "ham"
+
+
+@pytest.mark.parametrize(
+    "moment", [(folder_pass, "_stamp"), (rescues, "recounted")], ids=["listing", "count"]
+)
+def test_a_move_back_is_a_rescue_in_the_pass_after_one_that_failed_to_count(site, monkeypatch, moment):
+    inbox = site.drop(f"{ANN}/cur", ham(2)).parent
+    path = site.drop(f"{ANN}/.Junk/cur", ham(1))
+    once_before(monkeypatch, rescues, "recounted", lambda: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        site.scan()
+    once_before(monkeypatch, *moment, lambda: path.rename(inbox / "back"))
+    site.scan()
     site.scan()
     assert site.label(ham(1)) == "ham"
