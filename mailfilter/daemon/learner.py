@@ -16,7 +16,7 @@ from mailfilter.labels import label_queue, label_socket
 from mailfilter.labels.intake import Intake
 from mailfilter.labels.reading import FolderReader
 from mailfilter.labels.sender_upkeep import SenderUpkeep
-from mailfilter.metrics.learning import LAST_PASS, QUEUED, STORE_UP
+from mailfilter.metrics.learning import LAST_PASS, QUEUED, QUEUED_BY_FORMER_NAME, STORE_UP
 from mailfilter.processes import troubles
 from mailfilter.processes.errand import ErrandRequest
 from mailfilter.registry import Registry
@@ -111,6 +111,7 @@ class Learner:
     def _drain_queue(self) -> None:
         queued = len(label_queue.waiting(self._node.config))
         QUEUED.labels().set(queued)
+        QUEUED_BY_FORMER_NAME.labels().set(queued)
         if queued:
             for _ in Intake(self._node).drain_queue():
                 self._heartbeat()

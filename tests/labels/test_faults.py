@@ -45,7 +45,7 @@ def test_a_damaged_submission_does_not_block_the_others(site):
     label_queue.submit(site.config, spam(1), "spam", "spamd").write_bytes(b"\xc1")
     label_queue.submit(site.config, spam(2), "spam", "spamd")
     status = site.status()
-    assert (status["examples"]["spam"], status["spooled"]) == (1, 0)
+    assert (status["examples"]["spam"], status["queued_labels"], status["spooled"]) == (1, 0, 0)
 
 
 def test_a_full_disk_gives_one_line_and_leaves_the_store_and_model_working(site):

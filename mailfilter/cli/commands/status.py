@@ -44,6 +44,7 @@ def command(config: Config, as_json: bool) -> None:
         facts, lines = {"examples": None, **msgspec.to_builtins(view)}, list(_store_down_lines(view))
     else:
         facts, lines = report.as_builtins(view), [*report.learning_lines(view), *report.model_lines(view)]
+    facts["queued_labels"] = view.queued  # Scripts may still read it as `spooled`.
     match status.activity(config):
         case None:
             facts["daemon"] = None
