@@ -25,9 +25,12 @@ from mailfilter.demo.private import ANY_PORT, PrivateDaemon
 from mailfilter.durations import DAY
 from mailfilter.store import history
 from mailfilter.store.database import Database, batches
+from mailfilter.web.read_ahead import REST_SECONDS
 from tests.support.mail import ham, spam
 
 USERS, REPEATS = 2000, 7
+IDLE_SECONDS = 2 * REST_SECONDS + 2
+"""After this long without a request, the console has stopped reading ahead."""
 
 
 def fill(config: Config, records: int, held: int) -> None:
@@ -40,6 +43,12 @@ def fill(config: Config, records: int, held: int) -> None:
         envelope = b"Return-Path: <a@example.net>\r\nDelivered-To: user%d@example.org\r\n" % (number % USERS)
         path = config.state / "quarantine/new" / maildir.file_name(os.urandom(8).hex())
         path.write_bytes(envelope + spam(number))
+
+
+def drop_from_cache(path: Path) -> None:
+    with path.open("rb") as file:
+        os.fsync(file.fileno())
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def pages(config: Config) -> dict[str, str]:
@@ -103,6 +112,16 @@ def main(folder: Path, records: int, held: int, store: str) -> None:
                 cpu = cpu if repeat else sum(console.cpu_times()[:2])
             cpu = 1000 * (sum(console.cpu_times()[:2]) - cpu) / REPEATS
             row(name, *(f"{each:.0f}" for each in (times[0], statistics.median(times[1:]), cpu)))
+        for pause in () if store else (0, 2):
+            time.sleep(IDLE_SECONDS)
+            drop_from_cache(config.state / "store.sqlite")
+            if pause:
+                browser.open(f"{base}/history").read()
+                time.sleep(pause)
+            began = time.perf_counter()
+            browser.open(f"{base}/history?subject=tenancy").read()
+            name = f"A search with an empty cache, {pause} s after opening History"
+            row(name, f"{1000 * (time.perf_counter() - began):.0f}", "", "")
 
 
 if __name__ == "__main__":

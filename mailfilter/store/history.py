@@ -91,6 +91,16 @@ def search(
     return [records[each] for each in ids]
 
 
+def read_ahead(db: Connection) -> None:
+    """Bring what a search reads into the kernel's cache. A server minds its own.
+
+    A search goes from the newest record backwards, so from the disk it gets one page at a time. Counting goes
+    forwards, which lets the kernel read ahead.
+    """
+    if db.dialect.name == "sqlite":
+        db.scalar(select(func.count()).select_from(history))
+
+
 def get(db: Connection, record_id: str) -> Record | None:
     return next(_load(db, "id", [storable(record_id.lower())]), None)
 

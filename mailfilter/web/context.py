@@ -15,6 +15,7 @@ from mailfilter.registry import Registry
 from mailfilter.store.node import Node
 from mailfilter.web.attempts import Attempts
 from mailfilter.web.main_thread import MainThread
+from mailfilter.web.read_ahead import ReadAhead
 
 
 class Console:
@@ -24,6 +25,7 @@ class Console:
         self.config, self.node, self.main_thread = config, Node(config, registry), MainThread()
         self.password, self.sessions, self.attempts = Password(config), Sessions(config), Attempts()
         self.held = HeldIndex(config, logging.getLogger(__name__).warning)
+        self.read_ahead = ReadAhead(self.node.database)
 
 
 site = cast(Console, LocalProxy(lambda: current_app.extensions["mailfilter"]))

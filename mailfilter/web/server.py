@@ -41,6 +41,7 @@ def run(config: Config, registry: Registry, listener: socket.socket, beat: Calla
         clear_untrusted_proxy_headers=False,  # `context.client` decides whom to believe
     )
     threading.Thread(target=console.held.warm, daemon=True).start()
+    threading.Thread(target=console.read_ahead.run, daemon=True).start()
     stop = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: stop.set())
     serving = threading.Thread(target=server.run, daemon=True)

@@ -17,6 +17,8 @@ OPEN_BLUEPRINTS = ("login", "user")
 
 def require_session() -> ResponseReturnValue | None:
     g.who = POSTMASTER if site.sessions.is_open(session.get("token", "")) else None
+    if g.who:
+        site.read_ahead.ask()
     if g.who or request.endpoint in ("static", None) or request.blueprint in OPEN_BLUEPRINTS:
         return None
     wanted = here() if request.method == "GET" else "/"
