@@ -113,6 +113,10 @@ def _believed(head: bytes, envelope: Envelope, verifiers: set[str]) -> list[Repo
             if report.method not in settled
             and (at < border or (at < next_hop and report.result in ("fail", "softfail")))
         ]
+    # A verifier may pass over malformed signatures in silence, which must not leave the sender in doubt.
+    unverifiable = signatures and not any(_reported_on([each]) for each in signatures)
+    if believed and unverifiable and all(report.method != "dkim" for report in believed):
+        believed.append(Report("dkim", "permerror", "", ""))
     return believed
 
 

@@ -110,3 +110,20 @@ def test_a_header_bears_our_name_however_it_is_spelled(value, ours):
 def test_an_author_is_in_doubt_only_if_readers_could_differ(author, ambiguous):
     facts = with_doubt(Message(f"From: {author}\r\n\r\nHello.".encode()), {"spf:pass": "example.org"})
     assert ("from:ambiguous" in facts) is ambiguous
+
+
+@pytest.mark.parametrize(
+    ("signatures", "dkim"),
+    [
+        ("DKIM-Signature: d=example.org\n", {"dkim:permerror": ""}),
+        (SIGNATURE.replace("h=from", "h=subject"), {"dkim:permerror": ""}),
+        (f"DKIM-Signature: d=example.org\n{SIGNATURE}", {}),
+        (SIGNATURE, {}),
+        ("", {}),
+    ],
+)
+@pytest.mark.parametrize("frontend", ["", "smtp", "milter"])
+def test_a_signature_that_nobody_could_verify_leaves_nothing_in_doubt(signatures, dkim, frontend):
+    failure = "Authentication-Results: mx.example.com; spf=fail smtp.mailfrom=example.org\n"
+    assert facts_in(failure + BORDER + signatures, frontend) == {"spf:fail": "example.org"} | dkim
+    assert facts_in(BORDER + signatures, frontend) == {}
