@@ -22,6 +22,7 @@ from mailfilter.store.recognition import every_identity, is_former
 
 _SEARCHES = 3
 """A file that is renamed during a search may be missed, so a search is repeated if the folders changed."""
+_NAME = re.compile(r"(?P<seconds>[0-9]+)(?:\.[^.:M]*M(?P<microseconds>[0-9]+))?")
 
 
 class Arrival(NamedTuple):
@@ -74,19 +75,15 @@ def _count_at(arrival: Arrival, copies: Sequence[_Copy]) -> int:
 
 
 def _came_since(arrival: Arrival, copy: _Copy) -> bool:
-    """A new flag changes an old copy's time too, so its name must also be later than the one in Junk.
-
-    A program that moves a file may instead keep its name.
-    """
-    names = [os.path.basename(each.path).partition(":")[0] for each in (arrival, copy)]
-    later = names[0] == names[1] or _named_at(names[0]) < _named_at(names[1])
+    """A new flag changes an old copy's time too, but its name stays older than the one in Junk."""
     since = max(arrival.status.st_ctime, arrival.found - 1)  # A file's clock is coarser than ours.
-    return later and copy.status.st_ctime > since
+    return copy.status.st_ctime > since and _named_at(copy.path) >= _named_at(arrival.path)
 
 
-def _named_at(name: str) -> float:
-    """A name in a Maildir begins with the second in which it was given. Any other counts as the latest."""
-    return int(seconds[0]) if (seconds := re.match("[0-9]+", name)) else math.inf
+def _named_at(path: str) -> float:
+    """When a Maildir's file got its name, as the name says. One that does not say counts as the latest."""
+    named = _NAME.match(os.path.basename(path))
+    return int(named["seconds"]) + int(named["microseconds"] or 0) / 1e6 if named else math.inf
 
 
 def kept_mail_changed(junk: Folder, since: float) -> bool:

@@ -301,10 +301,14 @@ def test_a_copy_that_was_filed_long_before_junk_is_first_read_begins_no_rescue(s
     assert site.label(spam(1)) == "spam"
 
 
-def test_a_move_back_that_keeps_the_files_name_is_a_rescue(site, monkeypatch):
+@pytest.mark.parametrize(
+    ("in_junk", "back"),
+    [("1700.M5P1.mx", "1700.M5P1.mx"), ("1700.M5P1.mx", "1700.M10P1.mx"), ("1700.R9.mx", "1700.R2.mx")],
+)
+def test_a_move_back_under_a_name_of_the_same_second_is_a_rescue(site, monkeypatch, in_junk, back):
     inbox = site.drop(f"{ANN}/cur", ham(2)).parent
-    path = site.drop(f"{ANN}/.Junk/cur", ham(1))
-    once_before(monkeypatch, rescues, "recounted", lambda: path.rename(inbox / path.name))
+    path = site.drop(f"{ANN}/.Junk/cur", ham(1), name=in_junk)
+    once_before(monkeypatch, rescues, "recounted", lambda: path.rename(inbox / back))
     site.scan()
     site.scan()
     assert site.label(ham(1)) == "ham"
