@@ -24,23 +24,23 @@ _STEPS = 16_000
 _STYLING_ATTRIBUTES = frozenset(("bgcolor", "background", "hidden", "color", "size", "text"))
 
 
-def _tag_id(tag: str) -> int:
+def tag_id(tag: str) -> int:
     return LexborHTMLParser("").create_node(tag).tag_id
 
 
-_KINDS = {_tag_id(tag): kind for tag, kind in KINDS.items()}
-_MODERN_KINDS = _KINDS | {_tag_id("table"): Display.CELL}
-_BLOCKS = frozenset(map(_tag_id, BLOCKS))
-_UNRENDERED = frozenset(map(_tag_id, ("script", "style", "title", "iframe", "noembed", "noframes")))
-_ROWS = frozenset(map(_tag_id, ("tr", "tbody")))
+_KINDS = {tag_id(tag): kind for tag, kind in KINDS.items()}
+_MODERN_KINDS = _KINDS | {tag_id("table"): Display.CELL}
+_BLOCKS = frozenset(map(tag_id, BLOCKS))
+_UNRENDERED = frozenset(map(tag_id, ("script", "style", "title", "iframe", "noembed", "noframes")))
+_ROWS = frozenset(map(tag_id, ("tr", "tbody")))
 """Nearly half of all elements are these, and most of them have no style."""
 _NEAR_ANCESTORS = 8
 _TEXT = 2
 _INLINE = Display.INLINE
 _BARE_STYLES = {kind: style_of(kind, "") for kind in Display}
-_FONT, _BODY = _tag_id("font"), _tag_id("body")
+_FONT, _BODY = tag_id("font"), tag_id("body")
 _TAKES_BGCOLOR = frozenset(
-    map(_tag_id, ("body", "table", "thead", "tbody", "tfoot", "tr", "td", "th", "marquee"))
+    map(tag_id, ("body", "table", "thead", "tbody", "tfoot", "tr", "td", "th", "marquee"))
 )
 
 
@@ -119,13 +119,14 @@ class _Cascade:
         unknown = []
         node: LexborNode | None = element
         while node is not None and (place := node.mem_id) not in known:
-            if (tag := node.tag_id) not in _ROWS or place in declared or node.attributes:
-                unknown.append((node, place, tag))
+            attributes = node.attributes
+            if (tag := node.tag_id) not in _ROWS or attributes or place in declared:
+                unknown.append((attributes, place, tag))
             node = node.parent
         look, block = (PLAIN, 0) if node is None else known[place]
-        for node, place, tag in reversed(unknown):
+        for attributes, place, tag in reversed(unknown):
             css = declared.get(place, "")
-            if (attributes := node.attributes) and not look["gone"]:
+            if attributes and not look["gone"]:
                 css += attributes.get("style") or ""
                 if not _STYLING_ATTRIBUTES.isdisjoint(attributes):
                     css = _from_attributes(tag, attributes) + css
