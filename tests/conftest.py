@@ -9,7 +9,6 @@ from mailfilter.config.ensemble import EnsembleConfig, PluginsConfig
 from mailfilter.mail.message import Message
 from mailfilter.processes import attempts
 from mailfilter.registry import Registry
-from mailfilter.scoring.calls import direct
 from tests.support.mail import examples
 
 
@@ -49,7 +48,7 @@ def no_real_state(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def plain_attempts(monkeypatch):
     """Opening a store bounds the whole process's parsing, which must not carry over to the next test."""
-    monkeypatch.setattr(attempts, "_call", direct)
+    monkeypatch.setattr(attempts, "_attempts", None)
     monkeypatch.setattr(Message, "guarded_read", None)
 
 

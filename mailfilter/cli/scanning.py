@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
@@ -10,12 +10,13 @@ from mailfilter.adjust.snapshots import Snapshots
 from mailfilter.api.errors import MailfilterError
 from mailfilter.cli.terminal import warn
 from mailfilter.config import Config
-from mailfilter.mailboxes import Mail, read_path
-from mailfilter.pipeline.parts import Parts
+from mailfilter.mailboxes import Mail, Skipped, read_path
 from mailfilter.pipeline.stages import Pipeline
+from mailfilter.pipeline.stored import StoredParts
 from mailfilter.policy.decision import Decision
-from mailfilter.processes.attempts import attempt
 from mailfilter.registry import Registry
+
+T = TypeVar("T")
 
 recipient_option = click.option(
     "--recipient",
@@ -31,19 +32,22 @@ def open_pipeline(config: Config) -> Pipeline:
     snapshots.refresh()
     if snapshots.model is None:
         warn(f"there is no model in {config.state} yet; `mailfilter status` says what it needs")
-    return Pipeline(Parts(snapshots, attempt))
+    return Pipeline(StoredParts(snapshots))
 
 
 def mail_in(paths: Iterable[Path]) -> Iterator[Mail]:
-    """Raises MailfilterError if there is no message at all."""
+    return without_skipped(item for path in paths for item in read_path(path, documents=True))
+
+
+def without_skipped(items: Iterable[T | Skipped]) -> Iterator[T]:
+    """Warn of each file that was skipped. Raises MailfilterError if there is nothing else."""
     found = False
-    for path in paths:
-        for item in read_path(path, documents=True):
-            if isinstance(item, Mail):
-                found = True
-                yield item
-            else:
-                warn(str(item))
+    for item in items:
+        if isinstance(item, Skipped):
+            warn(str(item))
+        else:
+            found = True
+            yield item
     if not found:
         raise MailfilterError("no message was found")
 

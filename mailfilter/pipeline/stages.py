@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections import deque
 from collections.abc import Awaitable, Callable
 from mmap import mmap
 from time import perf_counter
@@ -109,13 +110,23 @@ class Pipeline:
         )
 
     def judge_stored(self, raw: bytes, *recipients: str) -> Decision:
-        """Judge a message from a file. Nothing waits outside a daemon, so this needs no event loop."""
-        try:
-            self.judge(raw, Envelope(recipients=recipients)).send(None)
-        except StopIteration as finished:
-            decision: Decision = finished.value
-            return decision
-        raise RuntimeError("only a daemon's parts may wait")
+        """Judge a message from a file."""
+        return self.judge_together([raw], *recipients)[0]
+
+    def judge_together(self, raws: list[bytes], *recipients: str) -> list[Decision]:
+        """Judge messages from files. Outside a daemon they wait only for each other, and need no loop."""
+        envelope = Envelope(recipients=recipients)
+        unfinished = deque(enumerate([self.judge(raw, envelope) for raw in raws]))
+        decisions: dict[int, Decision] = {}
+        while unfinished:
+            place, judging = turn = unfinished.popleft()
+            try:
+                if judging.send(None) is not None:
+                    raise RuntimeError("only a daemon's parts may wait")
+                unfinished.append(turn)
+            except StopIteration as finished:
+                decisions[place] = finished.value
+        return [decisions[place] for place in range(len(raws))]
 
     def _decide(self, case: Case, strongest: Action) -> tuple[Ruling, str, tuple[Sighting, ...]]:
         with self.snapshots.known:

@@ -7,6 +7,7 @@ a message outside any attempt, one that cannot be parsed is empty.
 
 import threading
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -26,34 +27,44 @@ class _Attempts:
         self._killers, self._main_thread = killers_of(config.state), threading.main_thread().ident
         self._watch = Watch(vitals.own(), config.plugins.timeout, lambda part, seconds: None)
 
-    def __call__(self, part: str, function: Callable[..., Any], /, *arguments: Any) -> Any:
-        message = None
-        for argument in arguments:
-            if isinstance(argument, Message):
-                message = argument
+    def bounded(self, message: Message | None) -> Call:
         if threading.get_ident() != self._main_thread:  # no other can be interrupted
-            if message and part in self._killers.parts(bytes(message.raw[:HEAD_BYTES])):
-                raise MailfilterError(SKIPPED)
-            return function(*arguments)
+            return partial(self._unwatched, message)
         if message:
             self._watch.take_up(message, self._killers)
-        return self._watch(part, function, *arguments, timed=False)
+        return self._watch
+
+    def _unwatched(
+        self, message: Message | None, part: str, function: Callable[..., Any], /, *arguments: Any
+    ) -> Any:
+        if message and part in self._killers.parts(bytes(message.raw[:HEAD_BYTES])):
+            raise MailfilterError(SKIPPED)
+        return function(*arguments)
 
 
-_call: Call = direct
+_attempts: _Attempts | None = None
 _faults: WeakKeyDictionary[Message, str] = WeakKeyDictionary()
 """The cause for each message that has been made empty."""
 
 
 def begin(config: Config) -> None:
     """From now on, bound and blame this process's attempts. Until then they are plain calls."""
-    global _call
-    _call, Message.guarded_read = _Attempts(config), _guarded_read
+    global _attempts
+    _attempts, Message.guarded_read = _Attempts(config), _guarded_read
+
+
+def bounded(message: Message | None) -> Call:
+    """What to make attempts on this message with, until an attempt is made on another."""
+    return _attempts.bounded(message) if _attempts else direct
 
 
 def attempt(part: str, function: Callable[..., Any], /, *arguments: Any) -> Any:
     """A `Call`. The message at stake is the one among the arguments, or else the last one that was."""
-    return _call(part, function, *arguments)
+    message = None
+    for argument in arguments:
+        if isinstance(argument, Message):
+            message = argument
+    return bounded(message)(part, function, *arguments)
 
 
 def parse_fault(message: Message) -> str | None:

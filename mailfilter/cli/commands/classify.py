@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
@@ -16,12 +17,16 @@ from mailfilter.cli.scanning import (
     recipient_option,
     summary,
     warn_of_failures,
+    without_skipped,
 )
 from mailfilter.cli.surviving import reads_a_stream, surviving
 from mailfilter.cli.terminal import printable, progress_bars
 from mailfilter.config import Config
 from mailfilter.mailboxes import Mail
 from mailfilter.policy.decision import Decision
+
+Answer = tuple[str, str, dict[str, str]]
+"""A message's path, its line of output, and the cause for each part that failed on it."""
 
 
 @click.command("classify")
@@ -45,16 +50,20 @@ def command(
     line_of = _as_json if as_json else _as_text
     if not jobs and pipeline.snapshots.runs_plugins:
         jobs = 1
-    # Jobs read ahead, which would keep a stream's answers waiting.
-    mails, streams = mail_in(paths), reads_a_stream(click.get_current_context())
 
-    def judge(mail: Mail) -> tuple[str, str, dict[str, str]]:
-        decision = pipeline.judge_stored(mail.raw, *recipients)
-        return mail.path, line_of(mail.path, decision), decision.result.failures
+    def judge(mails: list[Mail]) -> list[Answer]:
+        decisions = pipeline.judge_together([mail.raw for mail in mails], *recipients)
+        return [
+            (mail.path, line_of(mail.path, decision), decision.result.failures)
+            for mail, decision in zip(mails, decisions, strict=True)
+        ]
 
+    if reads_a_stream(click.get_current_context()):  # Jobs read ahead, which would keep its answers waiting.
+        answers: Iterator[Answer] = (judge([mail])[0] for mail in mail_in(paths))
+    else:
+        answers = without_skipped(in_jobs(judge, paths, jobs, pipeline.snapshots))
     show_progress, warned = not sys.stdout.isatty(), set[str]()
     with progress_bars() as progress:
-        answers = map(judge, mails) if streams else in_jobs(judge, mails, jobs, pipeline.snapshots)
         for done, (path, line, failures) in enumerate(answers, 1):
             warn_of_failures(path, failures, warned)
             sys.stdout.write(line + "\n")
