@@ -39,10 +39,10 @@ class MemberConfig(Section, frozen=True):
 
 def default_members() -> dict[str, MemberConfig]:
     def member(
-        classifier: str, cost: float, selector: str, padding: float, good_words: float, *texts: Part
+        classifier: dict[str, Any], selector: str, padding: float, good_words: float, *texts: Part
     ) -> MemberConfig:
         return MemberConfig(
-            classifier={"name": classifier, "C": cost, "intercept": False},
+            classifier=classifier | {"intercept": False},
             extractors=(*texts, "headergrams"),
             selector=selector,
             keep=150_000,
@@ -56,9 +56,9 @@ def default_members() -> dict[str, MemberConfig]:
 
     letters, words = {"name": "chargrams", "limit": 1500}, {"name": "wordpairs", "limit": 1500}
     return {
-        "letters": member("logistic", 3000, "df", 0.15, 0.5, letters),
-        "words": member("svm", 10, "ig", 0.6, 0.35, words),
-        "both": member("ridge", 3, "bns", 0.6, 0.35, letters, words),
+        "letters": member({"name": "logistic", "C": 3000, "solver": "sgd"}, "df", 0.15, 0.5, letters),
+        "words": member({"name": "svm", "C": 10}, "ig", 0.6, 0.25, words),
+        "both": member({"name": "ridge", "C": 10, "solver": "sgd"}, "bns", 0.8, 0.35, letters, words),
     }
 
 

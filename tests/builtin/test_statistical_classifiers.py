@@ -156,3 +156,13 @@ def test_bagging_draws_feature_subsets(fit):
 def test_bad_options_fail_before_training(registry, part, complaint):
     with pytest.raises(ConfigError, match=complaint):
         registry.build("classifier", part)
+
+
+@pytest.mark.parametrize("scale", [0.3, 1, 500])
+@pytest.mark.parametrize("cost", [0.01, 1, 1000])
+@pytest.mark.parametrize("name", ["logistic", "ridge"])
+def test_gradient_descent_comes_close_to_the_batch_solver(fit, name, cost, scale):
+    values, labels = noise(300)
+    values = values * scale
+    fits = [fit(name, values, labels, C=cost, solver=solver, intercept=False) for solver in ("sgd", "batch")]
+    assert np.corrcoef([each.decision_function(rows(values)) for each in fits])[0, 1] > 0.99

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from mailfilter import Labels, Matrix
-from mailfilter.builtin.classifiers.linear import FittedHyperplane, Positive
+from mailfilter.builtin.classifiers.linear import FittedHyperplane, Positive, Solver
 
 
 @dataclass(kw_only=True)
@@ -13,10 +13,13 @@ class Logistic(FittedHyperplane):
 
     C: Positive = 100.0
     intercept: bool = True
+    solver: Solver = "batch"
 
     def fit(self, matrix: Matrix, labels: Labels) -> Self:
         from sklearn.linear_model import LogisticRegression
 
+        if self.solver == "sgd":
+            return self._descend("log_loss", 8.0, self.C, self.intercept, matrix, labels)
         # The tolerance applies to a mean over the examples, in which each hard one counts less as they grow.
         tolerance = min(1e-5, 0.02 / len(labels))
         estimator = LogisticRegression(fit_intercept=self.intercept, solver="lbfgs", tol=tolerance)
