@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from math import exp
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from mailfilter.adjust.adjustment import Adjustment, Case
 from mailfilter.adjust.kinds import SOUND, Profile
@@ -21,19 +21,47 @@ _NAMED = 4
 """The most traits that a sentence names on each side."""
 
 
-def evidence(case: Case, recipient: str, snapshots: "Snapshots") -> Iterator[Adjustment]:
+class _Weighed(NamedTuple):
+    experience: Experience
+    profile: Profile
+    relation: Relation | None
+    credit: float
+    caveat: str
+    weight: float
+    log_odds: float
+    """What the traits add to the vote."""
+    may_be_padded: bool
+
+
+def _weighed(case: Case, recipient: str, snapshots: "Snapshots") -> _Weighed | None:
     experience, vote = snapshots.model and snapshots.model.experience, case.result.score
     if not experience or vote is None or vote < SURE_HAM:
-        return
+        return None
     profile = case.once(Profile.of, case.message)
     relation = Relation(case, recipient, snapshots.ourselves, snapshots.known) if case.facts else None
     credit, caveat = _credit(relation)
     weight = profile.weight(experience.weights, credit)
-    odds, stretch = log_odds_of(vote), log_odds_of(case.result.stretch or 0)
-    if log_odds := experience.trust * weight + experience.offsets[profile.kind]:
-        yield Adjustment("traits", " ".join(_sentences(profile, experience, caveat)), log_odds)
+    log_odds = experience.trust * weight + experience.offsets[profile.kind]
     # The small print of a sound newsletter reads like spam too.
-    if weight > SOUND and odds + log_odds < log_odds_of(case.result.threshold) <= stretch + log_odds:
+    padded = weight > SOUND and log_odds_of(vote) + log_odds < log_odds_of(case.result.threshold)
+    return _Weighed(experience, profile, relation, credit, caveat, weight, log_odds, padded)
+
+
+def may_be_padded(case: Case, recipient: str, snapshots: "Snapshots") -> bool:
+    """Whether a stretch of the text could change the verdict. Voting on stretches takes time."""
+    weighed = _weighed(case, recipient, snapshots)
+    return weighed is not None and weighed.may_be_padded
+
+
+def evidence(case: Case, recipient: str, snapshots: "Snapshots") -> Iterator[Adjustment]:
+    if not (weighed := _weighed(case, recipient, snapshots)):
+        return
+    experience, profile, relation, credit, caveat, weight, log_odds, padded = weighed
+    odds = log_odds_of(case.result.score or 0)
+    stretch = log_odds_of(case.result.stretch or 0) - experience.stretch_discount
+    if log_odds:
+        yield Adjustment("traits", " ".join(_sentences(profile, experience, caveat)), log_odds)
+    if padded and stretch + log_odds >= log_odds_of(case.result.threshold):
         sentence = "A stretch of its text is spam by itself, and the rest may be there to hide that."
         yield Adjustment("padding", sentence, stretch - odds)
         odds = stretch

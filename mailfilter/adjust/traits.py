@@ -178,7 +178,7 @@ def _content(message: Message, text: str) -> Iterator[Trait]:
     html = message.html
     if len(html) > _LARGE_LAYOUT:
         yield Trait.LARGE_LAYOUT
-    if html and len(" ".join(text.split())) < _CAPTION and "<img" in html.lower():
+    if html and len(" ".join(text.split(None, _CAPTION))) < _CAPTION and "<img" in html.lower():
         yield Trait.PICTURES_ONLY
     if any(number in text for number in _NUMBER.findall(message.subject)[:3]):
         yield Trait.REFERENCE

@@ -23,6 +23,7 @@ from mailfilter.processes.vitals import Vitals
 from mailfilter.processes.watch import Watch
 from mailfilter.scoring.calls import Overdue
 from mailfilter.scoring.result import Result
+from mailfilter.scoring.stretches import always
 from mailfilter.store.record import storable
 
 LENGTH = struct.Struct(">I")
@@ -97,7 +98,7 @@ class Helper:
             with suppress(Overdue, MailfilterError):  # the inherited ones are better than none
                 self._watch("factories", self._snapshots.rebuild_model, timed=False)
         self._snapshots.refresh()
-        result = vote(self._snapshots.model, message, self._watch)
+        result = vote(self._snapshots.model, message, self._watch, always)
         return replace(result, failures={part: storable(why) for part, why in result.failures.items()})
 
     async def _find(self, number: int, message: Message, envelope: Envelope) -> Facts:

@@ -12,6 +12,7 @@ from mailfilter.policy.authentication import reported_facts
 from mailfilter.scoring.calls import Call, Deadline
 from mailfilter.scoring.model import Model
 from mailfilter.scoring.result import Result
+from mailfilter.scoring.stretches import StretchesWanted
 
 T = TypeVar("T")
 Checked: TypeAlias = tuple[Facts, dict[str, str]]
@@ -40,9 +41,9 @@ class Parts:
             return {}, {}
         return self.call(message, "check", reported_facts, message, envelope, self._verifiers), {}
 
-    async def score(self, message: Message) -> Result:
-        return vote(self.snapshots.model, message, self.bounded(message))
+    async def score(self, message: Message, wanted: StretchesWanted) -> Result:
+        return vote(self.snapshots.model, message, self.bounded(message), wanted)
 
 
-def vote(model: Model | None, message: Message, call: Call) -> Result:
-    return model.score(message, call) if model else Result.unscanned(VerdictReason.NO_MODEL)
+def vote(model: Model | None, message: Message, call: Call, wanted: StretchesWanted) -> Result:
+    return model.score(message, call, wanted) if model else Result.unscanned(VerdictReason.NO_MODEL)

@@ -24,6 +24,7 @@ from mailfilter.registry import split
 from mailfilter.scoring.calls import Call
 from mailfilter.scoring.model import Model
 from mailfilter.scoring.result import Result
+from mailfilter.scoring.stretches import StretchesWanted
 
 
 class ServingParts(Parts):
@@ -53,11 +54,11 @@ class ServingParts(Parts):
         reported, _ = await super().check(message, envelope)
         return {**reported, **found}, failures
 
-    async def score(self, message: Message) -> Result:
+    async def score(self, message: Message, wanted: StretchesWanted) -> Result:
         self.snapshots.refresh_if_stale()
         if self._scorers and (model := self.snapshots.model) and self._has_plugins(model):
-            return await self._scorers.score(message)
-        return await super().score(message)
+            return await self._scorers.score(message)  # A helper cannot ask, so it reads the stretches.
+        return await super().score(message, wanted)
 
     def _has_plugins(self, model: Model) -> bool:
         if self._apart[0] != model.version:

@@ -4,6 +4,7 @@ import logging
 import os
 from collections import deque
 from collections.abc import Awaitable, Callable
+from functools import partial
 from mmap import mmap
 from time import perf_counter
 from typing import TypeVar
@@ -12,6 +13,7 @@ from msgspec.structs import replace
 
 from mailfilter.adjust.adjusters import adjustments
 from mailfilter.adjust.adjustment import Case
+from mailfilter.adjust.evidence import may_be_padded
 from mailfilter.adjust.senders.judgement import sightings_of
 from mailfilter.adjust.senders.sightings import Sighting
 from mailfilter.api.envelope import Envelope
@@ -29,6 +31,8 @@ from mailfilter.scoring.result import Result
 from mailfilter.store.record import HEADING_CHARACTERS
 
 log = logging.getLogger(__name__)
+
+_NO_VOTE_YET = Result(None)
 
 Answer = TypeVar("Answer")
 Act = Callable[[Decision], Awaitable[tuple[Fate, str, Answer]]]
@@ -79,14 +83,17 @@ class Pipeline:
             heading = parts.call(message, stage, _parse, message)
             stage = "check"
             facts, failures = await parts.check(message, envelope)
+            case = Case(message, envelope, facts, _NO_VOTE_YET)
             try:
-                result = await parts.score(message)
+                result = await parts.score(
+                    message, partial(parts.call, message, "decide", self._may_be_padded, case)
+                )
             except PART_ERRORS as error:  # the facts, the rules and the lists need no vote
                 result = Result.unscanned(VerdictReason.ERROR, {"score": cause(error)})
             if failures:
                 result = replace(result, failures=failures | result.failures)
             stage = "decide"
-            case = Case(message, envelope, facts, result)
+            case = replace(case, result=result)
             ruling, identity, sightings = parts.call(message, stage, self._decide, case, strongest)
         except PART_ERRORS as error:
             # What the envelope alone can settle, such as a blocked network, still holds.
@@ -127,6 +134,11 @@ class Pipeline:
             except StopIteration as finished:
                 decisions[place] = finished.value
         return [decisions[place] for place in range(len(raws))]
+
+    def _may_be_padded(self, case: Case, result: Result) -> bool:
+        case = replace(case, result=result)
+        with self.snapshots.known:
+            return any(may_be_padded(case, each, self.snapshots) for each in _recipients(case.envelope))
 
     def _decide(self, case: Case, strongest: Action) -> tuple[Ruling, str, tuple[Sighting, ...]]:
         with self.snapshots.known:

@@ -8,6 +8,7 @@ from mailfilter.pipeline.parts import Parts
 from mailfilter.processes import attempts
 from mailfilter.scoring.calls import Call
 from mailfilter.scoring.result import Result
+from mailfilter.scoring.stretches import StretchesWanted
 
 
 class StoredParts(Parts):
@@ -19,9 +20,9 @@ class StoredParts(Parts):
     def bounded(self, message: Message) -> Call:
         return attempts.bounded(message)
 
-    async def score(self, message: Message) -> Result:
+    async def score(self, message: Message, wanted: StretchesWanted) -> Result:
         await _let_others_catch_up()
-        result = await super().score(message)
+        result = await super().score(message, wanted)
         await _let_others_catch_up()
         return result
 

@@ -17,3 +17,5 @@ class Experience:
     """The ids of the addresses whose mail was labelled spam although it lay below its bar."""
     untaught: list[str]
     """The kinds of which the filter should be given good examples."""
+    stretch_discount: float = 0.0
+    """The log-odds taken off the vote on a stretch, where good mail has stretches that look like spam."""

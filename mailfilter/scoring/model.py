@@ -19,8 +19,8 @@ from mailfilter.scoring.experience import Experience
 from mailfilter.scoring.extraction import Found, extract, reads_text
 from mailfilter.scoring.member import Member, MessageMember, checked_probability
 from mailfilter.scoring.result import Result, shifted
-from mailfilter.scoring.stretches import stretches
-from mailfilter.scoring.tables import Table, on_array_path
+from mailfilter.scoring.stretches import StretchesWanted, stretches
+from mailfilter.scoring.tables import Table
 
 DOUBTFUL = 0.02
 """From this vote up to a little past the threshold, stretches of a long text are voted on too."""
@@ -57,25 +57,26 @@ class Model:
     def untaught(self) -> list[str]:
         return self.experience.untaught if self.experience else []
 
-    def score(self, message: Message, call: Call = direct) -> Result:
+    def score(self, message: Message, call: Call = direct, wanted: StretchesWanted | None = None) -> Result:
         """Take the vote. A part that fails costs its contribution, and is named in the result."""
         failures: dict[str, str] = {}
         found = self.extract(message, call, failures)
         result = self._vote(message, found, call, failures)
         doubtful = result.score is not None and DOUBTFUL < result.score < self._beyond_doubt
-        if doubtful and self._text_extractions and not failures and message.sender:
-            return replace(result, stretch=self._worst_stretch(message, found, call))
+        if wanted and doubtful and self.reads_stretches and not failures and message.sender:
+            with suppress(*PART_ERRORS):  # The vote on the whole message stands.
+                if wanted(result):
+                    return replace(result, stretch=self._worst_stretch(message, found, call))
         return result
 
     def _worst_stretch(self, message: Message, found: dict[str, Found], call: Call) -> float | None:
         scores = []
-        with suppress(*PART_ERRORS):  # The vote on the whole message stands.
-            for stretch in stretches(message):
-                text = {
-                    label: call(part, extract, extractor, stretch)
-                    for label, part, extractor in self._text_extractions
-                }
-                scores.append(self._vote(stretch, found | text, call, {}).score or 0.0)
+        for stretch in stretches(message):
+            text = {
+                label: call(part, extract, extractor, stretch)
+                for label, part, extractor in self._text_extractions
+            }
+            scores.append(self._vote(stretch, found | text, call, {}).score or 0.0)
         return max(scores, default=None)
 
     def _vote(
@@ -136,11 +137,13 @@ class Model:
 
     @cached_property
     def _text_extractions(self) -> list[tuple[str, str, Extractor]]:
-        """What reads a stretch of the text again. It is empty if this model does not look at stretches."""
-        padded = any(member.padding for member in self.config.all_members().values())
-        if not (self.experience and padded and min(self.examples.values()) >= EXAMPLES_FOR_STRETCHES):
-            return []
         return [each for each in self._extractions if reads_text(each[2])]
+
+    @cached_property
+    def reads_stretches(self) -> bool:
+        padded = any(member.padding for member in self.config.all_members().values())
+        enough = min(self.examples.values()) >= EXAMPLES_FOR_STRETCHES
+        return bool(self.experience and padded and enough and self._text_extractions)
 
     @cached_property
     def _beyond_doubt(self) -> float:
@@ -149,7 +152,8 @@ class Model:
 
     @cached_property
     def _linear(self) -> list[str]:
-        return [name for name, member in self.members.items() if on_array_path(member)]
+        """The members that the tables serve. Any other takes the general way."""
+        return list({name for table in self.tables for name in table.members})
 
     @cached_property
     def _combiner_part(self) -> str:

@@ -27,7 +27,7 @@ class Result(msgspec.Struct, frozen=True, gc=False):
     reason: VerdictReason = VerdictReason.VOTE
     """If the message is unscanned, this says why."""
     stretch: float | None = None
-    """The highest vote on the header with one stretch of the text, if the whole left the members in doubt."""
+    """The highest vote on the header with one stretch of the text, if that could change the verdict."""
 
     @classmethod
     def unscanned(cls, reason: VerdictReason, failures: dict[str, str] | None = None) -> Self:

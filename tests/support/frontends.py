@@ -44,7 +44,7 @@ class ScriptedParts(Parts):
     async def check(self, message, envelope):
         return await super().check(message, envelope) if self._facts is None else (self._facts, {})
 
-    async def score(self, message):
+    async def score(self, message, wanted):
         return self._scan(message)
 
 
