@@ -43,7 +43,10 @@ class Taught:
         examples = [(corpus.raws[row], corpus.spam[row]) for row in rows]
         dataset = Dataset.of(examples, registry.extractors(config.ensemble))
         trained = fit(dataset, config.ensemble, registry)
-        self._models = [replace(trained.model, **weigh(dataset, trained.scores, each)) for each in weights]
+        self._models = [
+            replace(trained.model, **weigh(dataset, trained.scores, trained.stretches, each))
+            for each in weights
+        ]
         self._pipeline = Pipeline(Parts(Snapshots(config, registry)))
 
     def judge(self, raws: Iterable[bytes]) -> Iterator[peers.Judgement]:

@@ -1,16 +1,18 @@
-"""Examples as sparse matrices: each extractor runs once per example, whatever is then fitted."""
+"""Examples with their features: each extractor runs once per example, whatever is then fitted."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
 from mailfilter.adjust.kinds import Profile, exemplar
 from mailfilter.api.errors import cause
-from mailfilter.api.features import Ids, Labels, Matrix, token_ids
+from mailfilter.api.features import Floats, Ids, Labels, token_ids
 from mailfilter.api.progress import Progress, silent
 from mailfilter.api.roles import Extractor
 from mailfilter.mail.message import Message
@@ -18,20 +20,12 @@ from mailfilter.mail.similarity import fingerprint
 from mailfilter.scoring.calls import PART_ERRORS, Call, direct
 from mailfilter.scoring.extraction import NOTHING, Found, extract
 from mailfilter.scoring.member import Indexes
-from mailfilter.scoring.vocabulary import Vocabulary
+from mailfilter.training.features import FeatureMatrix, picked
 
 log = logging.getLogger(__name__)
 
 Labelled: TypeAlias = tuple[bytes, bool]
 """A message, and whether it is spam."""
-
-
-@dataclass(frozen=True)
-class Block:
-    """One extractor's features: a row per example and a column per id."""
-
-    ids: Ids
-    values: Matrix
 
 
 @dataclass(frozen=True)
@@ -45,7 +39,7 @@ class Dataset:
     exemplars: Ids
     """A hash of each message's `exemplar`."""
     extractors: Mapping[str, Extractor]
-    blocks: dict[str, Block]
+    features: FeatureMatrix
 
     @classmethod
     def of(
@@ -76,7 +70,6 @@ class Dataset:
             log.warning(
                 "extractor %s failed on %d of %d examples: %s", label, len(causes), len(examples), causes[0]
             )
-        blocks = {label: _block(found.pop(label)) for label in extractors}
         labels = np.array([spam for _, spam in examples], np.int8)
         return cls(
             [raw for raw, _ in examples],
@@ -86,11 +79,10 @@ class Dataset:
             profiles,
             token_ids(exemplars),
             extractors,
-            blocks,
+            FeatureMatrix.of(found, len(examples)),
         )
 
     def subset(self, rows: Indexes) -> Self:
-        blocks = {label: Block(block.ids, block.values[rows]) for label, block in self.blocks.items()}
         return type(self)(
             [self.raws[row] for row in rows],
             self.labels[rows],
@@ -99,32 +91,28 @@ class Dataset:
             [self.profiles[row] for row in rows],
             self.exemplars[rows],
             self.extractors,
-            blocks,
+            replace(self.features, values=self.features.values[rows]),
         )
 
     def common(self, documents: int) -> Self:
         """Without the features that fewer examples have. Most features are in one example only."""
-        blocks = {}
-        for label, block in self.blocks.items():
-            kept = np.flatnonzero(np.bincount(block.values.indices, minlength=len(block.ids)) >= documents)
-            blocks[label] = Block(block.ids[kept], block.values[:, kept])
-        return replace(self, blocks=blocks)
+        kept = picked(self.features.ids, np.flatnonzero(self.documents.sum(axis=0) >= documents))
+        return replace(self, features=self.features.only(kept))
+
+    @cached_property
+    def documents(self) -> Floats:
+        """Two rows: how many ham, and how many spam, have each feature."""
+        values = self.features.values
+        present = csr_matrix((np.ones(values.nnz, np.float32), values.indices, values.indptr), values.shape)
+        return np.array([present.T @ (self.labels == label).astype(np.float32) for label in (0, 1)], float)
+
+    def reading(self, reads: Callable[[Extractor], bool], wanted: Mapping[str, Ids]) -> NDArray[np.bool_]:
+        """For each of the ids, what `reads` says of its extractor."""
+        answers = np.array([reads(self.extractors[label]) for label in wanted], bool)
+        return answers.repeat([len(ids) for ids in wanted.values()])
 
     def messages(self) -> Iterator[Message]:
         return map(Message, self.raws)
 
     def __len__(self) -> int:
         return len(self.labels)
-
-
-def _block(rows: list[Found]) -> Block:
-    starts = np.cumsum([0] + [len(ids) for ids, _ in rows])
-    every = np.concatenate([NOTHING[0], *(ids for ids, _ in rows)])
-    if not len(every):
-        return Block(every, csr_matrix((len(rows), 0), dtype=np.float32))
-    ids = np.sort(every)
-    ids = ids[np.append(True, ids[1:] != ids[:-1])]
-    values = np.concatenate([values for _, values in rows], dtype=np.float32)
-    return Block(
-        ids, csr_matrix((values, Vocabulary.of(ids).positions(every), starts), (len(rows), len(ids)))
-    )

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.sparse import vstack
+from numpy.typing import NDArray
 
 from mailfilter.api.features import Labels, Matrix
 from mailfilter.api.roles import Extractor
@@ -16,6 +16,7 @@ from mailfilter.config.ensemble import MemberConfig
 from mailfilter.scoring.extraction import reads_text
 from mailfilter.scoring.member import Indexes
 from mailfilter.training.dataset import Dataset
+from mailfilter.training.features import FeatureMatrix
 
 UNDISGUISED = 100
 """With no more examples of a class than this, guarding against disguises would only blur what is known."""
@@ -31,6 +32,10 @@ def to_spare(dataset: Dataset) -> int:
 def _classes(dataset: Dataset) -> tuple[Indexes, Indexes]:
     """The spam and the ham. Spam that is not mail is left out, since it has nothing but words."""
     return np.flatnonzero((dataset.labels == 1) & (dataset.senders != 0)), np.flatnonzero(dataset.labels == 0)
+
+
+def _reads_header(extractor: Extractor) -> bool:
+    return bool(getattr(extractor, "reads_header", False))
 
 
 @dataclass(frozen=True)
@@ -62,22 +67,23 @@ class Disguises:
             np.array([1, 1, 0], np.int8), [*map(len, (self.padded, self.borrowed, self.strangers))]
         )
 
-    def rows(self, features: Matrix, extractor: Extractor) -> Matrix:
-        """The disguised examples' features, given one extractor's features of all examples."""
-        common = np.bincount(features.indices, minlength=features.shape[1]) >= COMMON
+    def rows(self, dataset: Dataset, kept: FeatureMatrix) -> list[Matrix]:
+        """The disguised examples, given the dataset's features that a member has `kept`."""
+        ids, features = kept.ids, kept.values
+        common = dataset.documents.sum(axis=0)[dataset.features.columns(ids)] >= COMMON
+        text, header = dataset.reading(reads_text, ids), dataset.reading(_reads_header, ids)
 
-        def plain(rows: Indexes) -> Matrix:
-            ham = features[rows]
-            ham.data *= common.take(ham.indices)
-            ham.eliminate_zeros()
-            return ham
+        def part(rows: Indexes, mask: NDArray[np.bool_]) -> Matrix:
+            some = features[rows]
+            some.data *= mask.take(some.indices)
+            some.eliminate_zeros()
+            return some
 
-        padded = features[self.padded[:, 0]]
-        if reads_text(extractor):
-            padded += plain(self.padded[:, 1])
-        header = getattr(extractor, "reads_header", False)
-        borrowed = plain(self.borrowed[:, 1]) if header else features[self.borrowed[:, 0]]
-        return vstack([padded, borrowed, plain(self.strangers)], format="csr")
+        return [
+            features[self.padded[:, 0]] + part(self.padded[:, 1], common & text),
+            part(self.borrowed[:, 0], ~header) + part(self.borrowed[:, 1], common & header),
+            part(self.strangers, common),
+        ]
 
     def __len__(self) -> int:
         return len(self.labels)

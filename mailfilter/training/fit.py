@@ -20,7 +20,7 @@ from mailfilter.config.ensemble import EnsembleConfig
 from mailfilter.registry import Registry, label
 from mailfilter.scoring.calls import Call, direct
 from mailfilter.scoring.experience import Experience
-from mailfilter.scoring.member import Member, MessageMember, checked_probability
+from mailfilter.scoring.member import Member, checked_probability
 from mailfilter.scoring.model import Model, has_majority
 from mailfilter.scoring.result import NEUTRAL
 from mailfilter.scoring.tables import build_tables
@@ -28,8 +28,9 @@ from mailfilter.training import MIN_EXAMPLES
 from mailfilter.training.calibration import thresholds
 from mailfilter.training.dataset import Dataset, Labelled
 from mailfilter.training.experience import fit_experience
-from mailfilter.training.member import fit_calibrated, fit_member
+from mailfilter.training.member import Calibrated, fit_calibrated, fit_member
 from mailfilter.training.sampling import SAMPLE, draw, hardest
+from mailfilter.training.stretches import allowance, held_out_stretches
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ class Trained:
     """Each example's vote from a fit that did not see it."""
     threshold: float
     """Where these votes would count as spam. The model's own threshold is for adjusted scores."""
+    stretches: dict[int, float]
+    """By row, the held-out vote on the worst stretch of each good example that left the members in doubt."""
 
 
 def train(
@@ -54,9 +57,9 @@ def train(
     """
     extractors = registry.extractors(config)
     if len(examples) <= SAMPLE:
-        return fit(Dataset.of(list(examples), extractors, progress, call), config, registry, progress)
+        return fit(Dataset.of(list(examples), extractors, progress, call), config, registry, progress, call)
     sample, counts = draw(examples)
-    first = fit(Dataset.of(list(sample.values()), extractors, progress, call), config, registry, progress)
+    first = train(sample.values(), config, registry, progress, call)
     scores = np.empty(sum(counts.values()))
     scores[list(sample)] = first.scores
     hard = hardest(examples, sample, first.model, scores, progress, call)
@@ -69,35 +72,40 @@ def train(
             fitted = replace(fitted, slope=earlier.slope, offset=earlier.offset)
         members[name] = fitted
     model = replace(first.model, examples=counts, members=members, tables=build_tables(members))
-    return Trained(model, scores, first.threshold)
+    return Trained(model, scores, first.threshold, {})
 
 
-def fit(dataset: Dataset, config: EnsembleConfig, registry: Registry, progress: Progress = silent) -> Trained:
+def fit(
+    dataset: Dataset,
+    config: EnsembleConfig,
+    registry: Registry,
+    progress: Progress = silent,
+    call: Call = direct,
+) -> Trained:
     """Fit on features that are already extracted."""
     ham, spam = np.bincount(dataset.labels, minlength=2).tolist()
     if min(ham, spam) < MIN_EXAMPLES:
         raise TooFewExamplesError(
             f"training needs {MIN_EXAMPLES} ham and {MIN_EXAMPLES} spam; there are {ham} and {spam}"
         )
-    members: dict[str, Member | MessageMember] = {}
-    votes = []
+    fits: dict[str, Calibrated] = {}
     configs = config.all_members()
     dataset = dataset.common(min(member.min_documents for member in configs.values()))
     for name, member in configs.items():
-        progress("Fitting members", len(members), len(configs))
+        progress("Fitting members", len(fits), len(configs))
         with _blamed(f"member {name}"):
-            members[name], held_out = fit_calibrated(dataset, member, registry)
-        votes.append(held_out)
+            fits[name] = fit_calibrated(dataset, member, registry)
     progress("Fitting members", len(configs), len(configs))
     combiner = registry.build("combiner", config.combiner)
-    ballots = np.column_stack(votes)
+    members = {name: each.member for name, each in fits.items()}
+    ballots = np.column_stack([each.held_out for each in fits.values()])
     with _blamed(f"combiner {label(config.combiner)}"):
         if hasattr(combiner, "fit"):
             combiner.fit(ballots, dataset.labels)
         scores = combine(combiner, ballots)
     # Where most members judge by an administrator's rules, the vote is not ours to correct.
     learned = 2 * sum(isinstance(member, Member) for member in members.values()) > len(members)
-    weighing = weigh(dataset, scores, WEIGHTS if config.traits and learned else None)
+    weights = WEIGHTS if config.traits and learned else None
     now = time.time()
     model = Model(
         version=f"{datetime.fromtimestamp(now, UTC):%Y%m%d-%H%M%S%f}"[:-3] + f"-{secrets.token_hex(2)}",
@@ -109,9 +117,11 @@ def fit(dataset: Dataset, config: EnsembleConfig, registry: Registry, progress: 
         members=members,
         combiner=combiner,
         tables=build_tables(members),
-        **weighing,
+        **weigh(dataset, scores, {}, weights),
     )
-    return Trained(model, scores, thresholds(scores, dataset.labels)[0])
+    if stretches := dict(held_out_stretches(model, fits, dataset, scores, call)):
+        model = replace(model, **weigh(dataset, scores, stretches, weights))
+    return Trained(model, scores, thresholds(scores, dataset.labels)[0], stretches)
 
 
 class Weighing(TypedDict):
@@ -123,10 +133,16 @@ class Weighing(TypedDict):
     validation: dict[str, float]
 
 
-def weigh(dataset: Dataset, votes: Floats, weights: Mapping[str, float] | None) -> Weighing:
+def weigh(
+    dataset: Dataset, votes: Floats, stretches: Mapping[int, float], weights: Mapping[str, float] | None
+) -> Weighing:
     """The spam threshold is set on the adjusted score, and the floor for rejecting on the vote alone."""
-    experience, scores = fit_experience(dataset, votes, weights) if weights else (None, votes)
-    threshold, floor = thresholds(scores, dataset.labels)[0], thresholds(votes, dataset.labels)[1]
+    experience, scores = None, votes
+    threshold, floor = thresholds(votes, dataset.labels)
+    if weights:
+        experience, scores = fit_experience(dataset, votes, weights)
+        threshold, discount = allowance(dataset, votes, scores, stretches, weights)
+        experience = replace(experience, stretch_discount=discount)
     spam = dataset.labels == 1
     validation = {
         "accuracy": float(np.mean((votes > NEUTRAL) == spam)),

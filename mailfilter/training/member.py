@@ -2,15 +2,16 @@
 
 import logging
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import structs
-from scipy.sparse import csr_matrix, hstack, vstack
+from numpy.typing import NDArray
+from scipy.sparse import vstack
 from scipy.special import expit
 
 from mailfilter.api.errors import MailfilterError, cause
-from mailfilter.api.features import Floats, Ids, Labels, Matrix
+from mailfilter.api.features import Floats, Matrix
 from mailfilter.api.roles import Counts
 from mailfilter.config.ensemble import MemberConfig
 from mailfilter.processes.attempts import attempt
@@ -22,6 +23,7 @@ from mailfilter.training import families
 from mailfilter.training.calibration import sigmoid
 from mailfilter.training.dataset import Dataset
 from mailfilter.training.disguises import Disguises, to_spare
+from mailfilter.training.features import picked
 
 FOLDS = 3
 _WEIGHED_AT_ONCE = 64
@@ -44,19 +46,26 @@ def splits(dataset: Dataset) -> list[Indexes]:
     return [np.flatnonzero(fold == each) for each in range(FOLDS)]
 
 
-def fit_calibrated(
-    dataset: Dataset, config: MemberConfig, registry: Registry
-) -> tuple[Member | MessageMember, Floats]:
-    """The member fitted on all examples, and each example's probability from a fit that did not see it."""
-    held_out = np.empty(len(dataset))
+class Calibrated(NamedTuple):
+    member: Member | MessageMember
+    """Fitted on all the examples."""
+    held_out: Floats
+    """Each example's probability from a fit that did not see it."""
+    folds: list[Member | MessageMember]
+    """Those fits, in the order of `splits`."""
+
+
+def fit_calibrated(dataset: Dataset, config: MemberConfig, registry: Registry) -> Calibrated:
+    held_out, fits = np.empty(len(dataset)), []
     for rows in splits(dataset):
-        rest = np.setdiff1d(np.arange(len(dataset)), rows)
-        held_out[rows] = outputs(fit_member(dataset.subset(rest), config, registry), dataset.subset(rows))
-    member = fit_member(dataset, config, registry)
-    if isinstance(member, MessageMember):
-        return member, held_out
-    slope, offset = sigmoid(held_out, dataset.labels)
-    return replace(member, slope=slope, offset=offset), expit(slope * held_out + offset)
+        fits.append(fit_member(dataset.subset(np.setdiff1d(np.arange(len(dataset)), rows)), config, registry))
+        held_out[rows] = outputs(fits[-1], dataset.subset(rows))
+    fits.append(fit_member(dataset, config, registry))
+    if isinstance(fits[-1], Member):
+        slope, offset = sigmoid(held_out, dataset.labels)
+        fits = [replace(each, slope=slope, offset=offset) for each in fits if isinstance(each, Member)]
+        held_out = expit(slope * held_out + offset)
+    return Calibrated(fits.pop(), held_out, fits)
 
 
 def probabilities(member: Member | MessageMember, dataset: Dataset) -> Floats:
@@ -87,8 +96,8 @@ def fit_member(dataset: Dataset, config: MemberConfig, registry: Registry) -> Me
 
 
 def select(dataset: Dataset, config: MemberConfig, registry: Registry) -> Columns:
-    blocks = {name: dataset.blocks[name] for name in map(label, config.extractors)}
-    ham, spam = np.hstack([_documents(block.values, dataset.labels) for block in blocks.values()])
+    own = dataset.features.found_by(map(label, config.extractors))
+    ham, spam = dataset.documents[:, dataset.features.columns(own)]
     documents = ham + spam
     kept = np.flatnonzero(
         (documents >= config.min_documents) & (documents <= config.max_share * len(dataset))
@@ -102,7 +111,7 @@ def select(dataset: Dataset, config: MemberConfig, registry: Registry) -> Column
         wanted = config.keep if isinstance(config.keep, int) else int(np.ceil(config.keep * len(kept)))
         wanted = max(wanted, int(np.isposinf(scores).sum()))
         if wanted < len(kept):
-            kept = np.sort(kept[np.lexsort((-documents[kept], -scores))[:wanted]])
+            kept = kept[_best(scores, documents[kept], wanted)]
     scale = np.ones(len(kept))
     if config.weighting.endswith("idf"):
         scale *= np.log(len(dataset) / documents[kept])
@@ -110,46 +119,31 @@ def select(dataset: Dataset, config: MemberConfig, registry: Registry) -> Column
         prior = 2 / len(dataset)
         scale *= np.abs(np.log((spam[kept] / spams + prior) / (ham[kept] / hams + prior))) ** config.contrast
     if config.good_words < 1 and to_spare(dataset):
-        text = np.repeat(
-            [reads_text(dataset.extractors[name]) for name in blocks],
-            [len(each.ids) for each in blocks.values()],
-        )
+        text = dataset.reading(reads_text, own)
         scale[text[kept] & (spam[kept] / spams < ham[kept] / hams)] *= config.good_words
-    ids: dict[str, Ids] = {}
-    for name, block in blocks.items():
-        ids[name] = block.ids[kept[(kept >= 0) & (kept < len(block.ids))]]
-        kept = kept - len(block.ids)
-    return Columns(ids, scale.astype(np.float32), _READINGS[config.weighting], config.normalise)
+    return Columns(picked(own, kept), scale.astype(np.float32), _READINGS[config.weighting], config.normalise)
+
+
+def _best(scores: Floats, documents: Floats, wanted: int) -> NDArray[np.bool_]:
+    """Which scores are the highest. Of equal ones, those with the most documents win."""
+    lowest = np.partition(scores, -wanted)[-wanted]
+    best: NDArray[np.bool_] = scores > lowest
+    tied = np.flatnonzero(scores == lowest)
+    best[tied[np.argsort(-documents[tied], kind="stable")[: wanted - best.sum()]]] = True
+    return best
 
 
 def matrix(columns: Columns, dataset: Dataset, disguises: Disguises | None = None) -> Matrix:
     """The examples as a member's classifier sees them, after a row for each of the `disguises`."""
-    parts = []
-    for name, ids in columns.ids.items():
-        part = _project(dataset.blocks[name].ids, dataset.blocks[name].values, ids)
-        if disguises:
-            part = vstack([disguises.rows(part, dataset.extractors[name]), part], format="csr")
-        parts.append(part)
-    joined = hstack(parts, format="csr") if len(parts) > 1 else parts[0]
+    kept = dataset.features.only(columns.ids)
+    joined = kept.values
+    if disguises:
+        joined = vstack([*disguises.rows(dataset, kept), joined], format="csr")
     for row in range(0, joined.shape[0], _WEIGHED_AT_ONCE):
         starts = joined.indptr[row : row + _WEIGHED_AT_ONCE + 1]
         span = slice(starts[0], starts[-1])
         joined.data[span] = columns.weigh(starts - starts[0], joined.indices[span], joined.data[span])
     return joined
-
-
-def _project(ids: Ids, values: Matrix, kept: Ids) -> Matrix:
-    """The columns of `values` for the ids in `kept`; one that it lacks is all zero."""
-    _, here, there = np.intersect1d(ids, kept, assume_unique=True, return_indices=True)
-    part = values[:, here]
-    columns = part.indices if len(there) == len(kept) else there[part.indices]
-    return csr_matrix((part.data, columns, part.indptr), (values.shape[0], len(kept)))
-
-
-def _documents(values: Matrix, labels: Labels) -> Floats:
-    """How many ham, and how many spam, have each feature."""
-    present = csr_matrix((np.ones(values.nnz, np.float32), values.indices, values.indptr), values.shape)
-    return np.asarray(present.T @ np.column_stack([labels == 0, labels == 1]).astype(np.float32), float).T
 
 
 def _linear(classifier: Any) -> Linear | None:

@@ -23,6 +23,7 @@ from mailfilter.scoring.result import Result, shifted
 from mailfilter.training.dataset import Dataset
 from mailfilter.training.experience import fit_experience
 from mailfilter.training.fit import train
+from mailfilter.training.stretches import MOST_RISE
 from tests.support.hard_mail import letter, letters, newsletter, pitch, receipt, words
 from tests.support.office import Office, passing
 from tests.support.site import Site
@@ -118,17 +119,52 @@ def test_claiming_a_signature_earns_nothing(office):
     assert office.judge_stored(claim + pitch(500)).score == office.judge_stored(pitch(500)).score
 
 
-def test_a_pitch_is_found_in_a_stretch_of_a_long_text(taught):
-    site = taught(letters(200))
-    padded = [site.judge_stored(letter(True, number, before=words(False, 120, number))) for number in NEW]
+@pytest.fixture(scope="module")
+def long_taught(taught):
+    return taught(letters(200))
+
+
+def test_a_pitch_is_found_in_a_stretch_of_a_long_text(long_taught):
+    padded = [
+        long_taught.judge_stored(letter(True, number, before=words(False, 120, number))) for number in NEW
+    ]
     found = [
         each for each in padded if each.result.verdict() is not Verdict.SPAM and each.verdict is Verdict.SPAM
     ]
     assert len(found) > len(NEW) / 3
     assert {each.ruling.adjustments[-1].name for each in found} == {"padding"}
-    assert verdicts(site, lambda number: letter(False, number, before=words(False, 120, number))) == {
+    assert verdicts(long_taught, lambda number: letter(False, number, before=words(False, 120, number))) == {
         Verdict.HAM
     }
+
+
+def test_stretches_of_sound_mail_are_read_only_if_it_is_forged(long_taught):
+    def stretches(facts):
+        class Checked(Parts):
+            async def check(self, message, envelope):
+                return facts, {}
+
+        site = Pipeline(Checked(long_taught.snapshots))
+        pages = [receipt(n).replace(b"<p>", f"<p>{words(False, 100, n)} ".encode()) for n in NEW]
+        return {each.result.stretch for each in site.judge_together(pages)} - {None}
+
+    assert not stretches({})
+    assert stretches({"dmarc:fail": "acme.com"})
+
+
+def test_good_mail_that_quotes_spam_is_seldom_junked_and_costs_little_catch(taught, monkeypatch):
+    def quoting(number):
+        return letter(False, number, before=f"{words(False, 50, -number)} {words(True, 50, number)}")
+
+    def junked(site):
+        return sum(site.judge_stored(quoting(number)).verdict is Verdict.SPAM for number in range(500, 700))
+
+    examples = letters(300) + [(quoting(number), False) for number in range(300, 330)]
+    site = taught(examples)
+    monkeypatch.setattr("mailfilter.training.fit.held_out_stretches", lambda *_: ())
+    careless = taught(examples)
+    assert junked(site) < junked(careless) / 2
+    assert site.snapshots.model.threshold <= shifted(careless.snapshots.model.threshold, MOST_RISE)
 
 
 def test_a_site_whose_spam_looks_sound_outgrows_the_weights(taught):

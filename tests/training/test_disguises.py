@@ -4,6 +4,7 @@ from statistics import fmean
 
 import pytest
 from msgspec.structs import replace
+from scipy.sparse import vstack
 
 from mailfilter import Message, Verdict
 from mailfilter.config.ensemble import EnsembleConfig
@@ -88,8 +89,8 @@ def test_spam_is_caught_on_a_list_that_has_carried_only_good_mail(registry):
 
 def test_good_mail_is_learned_again_without_its_rare_features(dataset):
     disguises = Disguises.draw(dataset, DEFAULTS.members["both"])
-    features = dataset.blocks["headergrams"].values
-    rows = disguises.rows(features, dataset.extractors["headergrams"])
+    features = dataset.features.values
+    rows = vstack(disguises.rows(dataset, dataset.features), format="csr")
     strangers, originals = rows[disguises.labels == 0], features[disguises.strangers]
     common = (features != 0).sum(axis=0).A1 >= COMMON
     assert strangers.shape[0] == 300

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 import msgspec
@@ -20,6 +21,7 @@ from mailfilter.registry import Registry, label
 from mailfilter.scoring.member import Indexes
 from mailfilter.scoring.result import NEUTRAL
 from mailfilter.training.dataset import Dataset
+from mailfilter.training.features import FeatureMatrix
 from mailfilter.training.member import fit_calibrated, probabilities
 
 
@@ -88,28 +90,29 @@ class Lab:
     def extract(self, members: Sequence[MemberConfig]) -> None:
         parts = {label(part): part for member in members for part in member.extractors}
         new = {
-            name: self.registry.build("extractor", parts[name]) for name in parts.keys() - self._all.blocks
+            name: self.registry.build("extractor", parts[name])
+            for name in parts.keys() - self._all.features.ids
         }
         shares = [dict(list(new.items())[core :: self.cores.count]) for core in range(self.cores.count)]
         shares = [share for share in shares if share]
-        for blocks in self.cores.map("Extracting features", self._blocks, shares):
-            self._all.blocks.update(blocks)
-        self._all = replace(self._all, extractors={**self._all.extractors, **new})
+        found = self.cores.map("Extracting features", self._features, shares)
+        features = reduce(FeatureMatrix.beside, found, self._all.features)
+        self._all = replace(self._all, extractors={**self._all.extractors, **new}, features=features)
 
     def datasets(self, member: MemberConfig, split: Split) -> tuple[Dataset, Dataset]:
         """The split's training and test mail, with the features that this member reads."""
-        blocks = {name: self._all.blocks[name] for name in map(label, member.extractors)}
-        own = replace(self._all, blocks=blocks)
+        ids = {name: self._all.features.ids[name] for name in map(label, member.extractors)}
+        own = replace(self._all, features=self._all.features.only(ids))
         learn, judge = (np.array([self._rows[each] for each in part]) for part in (split.learn, split.judge))
         return own.subset(learn), own.subset(judge)
 
-    def _blocks(self, extractors: dict[str, Any]) -> dict[str, Any]:
-        return Dataset.of(self._examples, extractors, call=attempt).blocks
+    def _features(self, extractors: dict[str, Any]) -> FeatureMatrix:
+        return Dataset.of(self._examples, extractors, call=attempt).features
 
     def _fit(self, config: MemberConfig, split: Split) -> Tried:
         learn, judge = self.datasets(config, split)
         try:
-            member, held_out = fit_calibrated(learn, config, self.registry)
+            member, held_out, _ = fit_calibrated(learn, config, self.registry)
             tested = probabilities(member, judge)
         except Exception as error:
             raise MailfilterError(f"{label(config.classifier)} cannot be trained: {cause(error)}") from error
