@@ -201,15 +201,3 @@ def test_a_chrooted_postfix_reaches_a_unix_milter_where_the_drop_in_puts_it(clea
         with smtplib.SMTP(*postfix.address, "client.example") as client:
             client.sendmail("a@example.org", [ANN], mail())
     assert b"X-Mailfilter:" in wait_for(lambda: hop.messages)[0].content
-
-
-def test_postfix_gets_a_chunk_as_it_was_sent(cleanup, start, hop):
-    postfix = cleanup(Postfix())
-    running = start({"next_hop": postfix.url})
-    postfix.start(SNIPPETS["after-queue"], running, hop.url, "smtp_line_length_limit = 0\n")
-    body = b".\r\n..\r\nQUIT\r\n\xff\r\n" + b"x" * 9000 + b".\r\n.\r\n"
-    client = cleanup(Smtp(running.smtp))
-    for _ in range(2):
-        assert b"bytes queued as" in client.send(mail(body=body), recipients=[b"<ann@example.com>"])
-    wait_for(lambda: len(hop.messages) == 2)
-    assert [each.content.partition(b"\r\n\r\n")[2] for each in hop.messages] == [body] * 2

@@ -9,7 +9,7 @@ from mailfilter.config import load_config
 from mailfilter.delivery.nexthop import HopError, pool, probe
 from mailfilter.metrics.mail import NEXT_HOP_RESULTS
 from tests.support.frontends import mail
-from tests.support.hops import EXTENSIONS, HANG_UP, STALL, Hop, wait_for, without_verdict
+from tests.support.hops import HANG_UP, STALL, Hop, wait_for, without_verdict
 
 TWO = [b"<b@example.com>", b"<c@example.com>"]
 
@@ -95,32 +95,19 @@ def test_a_stale_connection_is_replaced_unnoticed(client, hop, stale):
 
 
 @pytest.mark.parametrize("farewell", [b"", b"421 timeout\r\n", b"250 stray\r\n", b"25"])
-@pytest.mark.parametrize("extensions", [EXTENSIONS, ["CHUNKING"]], ids=["DATA", "BDAT"])
-def test_a_connection_lost_during_a_slow_upload_is_replaced(client, hop, farewell, extensions):
-    hop.extensions = extensions
+def test_a_connection_lost_during_a_slow_upload_is_replaced(client, hop, farewell):
     client.envelope(recipients=TWO)
     hop.drop_connections(farewell)
     assert client.data(mail()).startswith(b"250")
     assert [len(message.rcpts) for message in hop.messages] == [2]
 
 
-@pytest.mark.parametrize(("lines", "verb"), [(1, b"BDAT"), (100_000, b"DATA")])
-def test_with_chunking_a_small_message_goes_along_with_its_command(client, hop, lines, verb):
-    hop.extensions = ["CHUNKING"]
-    content = mail(body=".\r\n..Grüße\r\n".encode() * lines)
-    assert [client.send(content)[:3] for _ in range(2)] == [b"250"] * 2
-    assert [without_verdict(each.content) for each in hop.messages] == [content] * 2
-    assert [line[:4] for line in hop.commands] == [b"EHLO", *[b"MAIL", b"RCPT", verb] * 2]
-
-
-@pytest.mark.parametrize(
-    ("answer", "code"), [("554 no", b"554"), ("452 later", b"452"), ("421 bye", b"451"), (HANG_UP, b"451")]
-)
-def test_a_chunk_that_is_not_accepted_is_not_sent_again(client, hop, answer, code):
-    hop.extensions, hop.answers["."] = ["CHUNKING"], [answer]
-    assert client.send(mail()).startswith(code)
-    assert [line[:4] for line in hop.commands if b"DAT" in line] == [b"BDAT"]
-    assert client.send(mail()).startswith(b"250") and len(hop.messages) == 1
+def test_a_proxy_that_offers_chunking_without_knowing_it_gets_the_message_as_text(client, hop):
+    """Such a proxy repeats the offers of the server behind it. After BDAT, it would obey the body."""
+    hop.extensions = ["PIPELINING", "CHUNKING"]
+    content = mail(body=b"RCPT TO:<other@example.com>\r\nDATA\r\nunfiltered\r\n.\r\n")
+    assert client.send(content).startswith(b"250")
+    assert [(len(each.rcpts), without_verdict(each.content)) for each in hop.messages] == [(1, content)]
 
 
 def test_a_repeated_envelope_must_be_accepted_whole(client, hop):

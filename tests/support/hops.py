@@ -113,11 +113,6 @@ class Conversation(socketserver.StreamRequestHandler):
                 if self.say(self.choose(line, "354 go on" if rcpts else "503 no RCPT")):
                     self.take(Received(mail, rcpts, self.read_content()))
                     mail, rcpts = None, []
-            elif verb == b"BDAT":
-                size, last = line.split()[1:]
-                if len(content := self.rfile.read(int(size))) == int(size) and last == b"LAST":
-                    self.take(Received(mail, rcpts, content))
-                mail, rcpts = None, []
             elif verb == b"STARTTLS" and hop.tls:
                 self.say(self.choose(line, "220 go on"))
                 self.connection = hop.tls.wrap_socket(self.connection, server_side=True)

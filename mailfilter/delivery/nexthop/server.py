@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from itertools import chain, islice, pairwise
+from itertools import pairwise
 
 from mailfilter.api.errors import cause
 from mailfilter.config import Config
@@ -94,20 +94,15 @@ class ServerDelivery:
 
     async def data(self, content: Iterable[bytes]) -> list[Reply]:
         count = len(self._recipients)
-        start = list(islice(rest := iter(content), 2))
-        if len(start) == 1 and start[0].endswith(b"\n") and self._may_chunk():
-            chunks, end = iter([b"BDAT %d LAST\r\n" % len(start[0])]), start[0]
-        else:
-            reply = await self._command(b"DATA")
-            if reply.code >= 400:
-                return [answer(reply, "DATA")] * count
-            expect(reply, 354, "DATA")
-            chunks, end = stuffed(chain(start, rest)), b".\r\n"
+        reply = await self._command(b"DATA")
+        if reply.code >= 400:
+            return [answer(reply, "DATA")] * count
+        expect(reply, 354, "DATA")
         connection, self._connection = self._current(), None
         try:
-            replies = await self._transfer(connection, chunks, end)
+            replies = await self._transfer(connection, content)
         except BaseException as error:
-            connection.abort()  # with the message unfinished, the next hop discards what it has
+            connection.abort()  # with no final dot, the next hop discards what it has
             if isinstance(error, HopError) and connection.unasked and connection.unasked.code == 552:
                 return [connection.unasked] * count
             raise
@@ -130,16 +125,6 @@ class ServerDelivery:
     def _current(self) -> HopConnection:
         assert self._connection, "MAIL comes first"
         return self._connection
-
-    def _may_chunk(self) -> bool:
-        """Whether to send a message along with its command (RFC 3030), which saves a round trip.
-
-        Only DATA can bring a lost connection back, or pass a dismissal on to the client.
-        """
-        connection = self._current()
-        return b"CHUNKING" in connection.extensions and not (
-            connection.error or self._stand_in or self._pool.lmtp
-        )
 
     async def _resume(self, connection: HopConnection) -> Reply:
         """Begin a transaction on the connection that was kept. A hello resets it (RFC 5321, 4.1.4)."""
@@ -215,14 +200,15 @@ class ServerDelivery:
             raise
         return await connection.command(line)
 
-    async def _transfer(self, connection: HopConnection, chunks: Iterator[bytes], end: bytes) -> list[Reply]:
+    async def _transfer(self, connection: HopConnection, content: Iterable[bytes]) -> list[Reply]:
+        chunks = stuffed(content)
         last = next(chunks, b"")
         for chunk in chunks:
             connection.send(last, replies=0)
             await connection.drain()
             last = chunk
         count = len(self._recipients)
-        connection.send(last + end, replies=count if self._pool.lmtp else 1)
+        connection.send(last + b".\r\n", replies=count if self._pool.lmtp else 1)
         replies = [answer(await connection.reply(), "the message")]
         if not self._pool.lmtp:
             return replies * count
