@@ -60,8 +60,10 @@ def recounted(junk: Folder, present: Sequence[Seen], arrivals: Mapping[int, Arri
     counted = []
     for seen in present:
         copies, arrival = kept[seen.identity], arrivals.get(seen.name)
+        if seen.copies is None and not arrival:
+            continue
         count = _count_at(arrival, copies) if arrival else len(copies)
-        if arrival if seen.copies is None else count < seen.copies:
+        if seen.copies is None or count < seen.copies:
             counted.append(seen._replace(copies=count))
     return counted
 
