@@ -2,10 +2,9 @@
 
 import re
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import lru_cache
 from urllib.parse import unquote, urljoin
-
-import msgspec
 
 from mailfilter.mail.domains import has_known_suffix, registered_domain
 from mailfilter.mail.lookalikes import undisguise, without_styling
@@ -34,7 +33,8 @@ _FILE_ENDINGS = frozenset(
 """Top-level domains that more often end a file's name."""
 
 
-class Link(msgspec.Struct, frozen=True, gc=False):
+@dataclass(frozen=True, slots=True)
+class Link:
     url: str
     text: str = ""
     """What the reader sees in its place; empty for a URL in plain text."""
