@@ -24,6 +24,8 @@ quiet_seconds = 0.2
 """
 TOLERANCE = 0.10
 SENDERS = 8
+HISTORY_BYTES = 600
+"""The disk has this much more room for each message."""
 
 
 def plan(rounds):
@@ -108,7 +110,10 @@ def main():
     with tempfile.TemporaryDirectory(prefix="drill-") as folder, Hop() as hop:
         daemon = Daemon(Path(folder), "--next-hop", hop.url, config=CONFIG)
         daemon.state.mkdir()
-        subprocess.run(["mount", "-t", "tmpfs", "-o", "size=64m,mode=700", "drill", daemon.state], check=True)
+        size = (64 << 20) + HISTORY_BYTES * options.messages
+        subprocess.run(
+            ["mount", "-t", "tmpfs", "-o", f"size={size},mode=700", "drill", daemon.state], check=True
+        )
         try:
             with daemon:
                 report = drill(daemon, hop, options.messages, options.rounds)
