@@ -99,10 +99,13 @@ def draws(corpus: Corpus, ham: int, spam: int) -> Iterator[Split]:
         yield learned, corpus.rest(learned)
 
 
-def stress(corpus: Corpus, weights: Weights) -> None:
+def stress(corpus: Corpus, other: Corpus, weights: Weights) -> None:
     for ham, spam in ((10, 10), (50, 50), (200, 200), (1000, 50), (50, 1000)):
         task = f"{ham} ham + {spam} spam, 5 draws"
         report(task, "mailfilter", corpus, draws(corpus, ham, spam), corpus.spam, weights)
+    report(
+        "enron1, 50 ham + 50 spam, 5 draws", "mailfilter", other, draws(other, 50, 50), other.spam, weights
+    )
     chance = random.Random(0)
     mislabelled = replace(corpus, spam=[spam != (chance.random() < 0.02) for spam in corpus.spam])
     report("5-fold, 2 % of labels wrong", "mailfilter", mislabelled, five_fold(corpus), corpus.spam, weights)
@@ -163,7 +166,7 @@ def main() -> None:
                 report(task, name, corpora[source], protocol(corpora[source]), corpora[source].spam, weights)
     wanted = options.only or ("stress", "strangers", "tricks")
     if "stress" in wanted:
-        stress(corpora["spamassassin"], weights)
+        stress(corpora["spamassassin"], corpora["enron1"], weights)
     if "strangers" in wanted:
         strangers(corpora, weights)
     if "tricks" in wanted:
