@@ -43,6 +43,10 @@ def reads_text(extractor: Extractor) -> bool:
     return bool(getattr(extractor, "reads_text", False))
 
 
+def reads_header(extractor: Extractor) -> bool:
+    return bool(getattr(extractor, "reads_header", False))
+
+
 def _numbers(features: Mapping[str, float]) -> Found:
     ids, first = np.unique(token_ids(features), return_index=True)
     values = np.array(list(features.values()), np.float32)[first]

@@ -46,18 +46,14 @@ def _powers(values: Floats, reading: Reading) -> Floats:
 _COUNT_POWERS = {reading: _powers(np.arange(4096.0), reading) for reading in get_args(Reading)}
 
 
-def _on_array_path(member: Member | MessageMember) -> bool:
-    return (
-        isinstance(member, Member)
-        and isinstance(member.classifier, Linear)
-        and member.columns.normalise != "max"
-    )
-
-
 def build_tables(members: Mapping[str, Member | MessageMember]) -> list[Table]:
     entries: dict[tuple[str, Reading], dict[str, tuple[np.ndarray, Floats]]] = {}
     for name, member in members.items():
-        if isinstance(member, Member) and _on_array_path(member):
+        if (
+            isinstance(member, Member)
+            and isinstance(member.classifier, Linear)
+            and member.columns.normalise != "max"
+        ):
             columns, offset = member.columns, 0
             pairs = np.column_stack([member.classifier.weights * columns.scale, columns.scale**2])
             for extractor, ids in columns.ids.items():

@@ -11,9 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mailfilter.api.features import Labels, Matrix
-from mailfilter.api.roles import Extractor
 from mailfilter.config.ensemble import MemberConfig
-from mailfilter.scoring.extraction import reads_text
+from mailfilter.scoring.extraction import reads_header, reads_text
 from mailfilter.scoring.member import Indexes
 from mailfilter.training.dataset import Dataset
 from mailfilter.training.features import FeatureMatrix
@@ -32,10 +31,6 @@ def to_spare(dataset: Dataset) -> int:
 def _classes(dataset: Dataset) -> tuple[Indexes, Indexes]:
     """The spam and the ham. Spam that is not mail is left out, since it has nothing but words."""
     return np.flatnonzero((dataset.labels == 1) & (dataset.senders != 0)), np.flatnonzero(dataset.labels == 0)
-
-
-def _reads_header(extractor: Extractor) -> bool:
-    return bool(getattr(extractor, "reads_header", False))
 
 
 @dataclass(frozen=True)
@@ -71,7 +66,7 @@ class Disguises:
         """The disguised examples, given the dataset's features that a member has `kept`."""
         ids, features = kept.ids, kept.values
         common = dataset.documents.sum(axis=0)[dataset.features.columns(ids)] >= COMMON
-        text, header = dataset.reading(reads_text, ids), dataset.reading(_reads_header, ids)
+        text, header = dataset.reading(reads_text, ids), dataset.reading(reads_header, ids)
 
         def part(rows: Indexes, mask: NDArray[np.bool_]) -> Matrix:
             some = features[rows]
